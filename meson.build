@@ -1,0 +1,36 @@
+project('collsim', 'c', version: '0.1.0', meson_version: '>= 0.61',
+        default_options: ['c_std=c17', 'warning_level=2', 'buildtype=release'])
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_POSIX_C_SOURCE=200809L',
+  '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68',
+  '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68',
+  # The same input gives the same bytes out on every CPU.
+  '-ffp-contract=off',
+  cc.get_supported_arguments('-Wshadow', '-Wformat=2', '-Wmissing-prototypes', '-Wno-missing-field-initializers'),
+  language: 'c')
+
+libraries = [
+  dependency('gio-2.0', version: '>= 2.68', include_type: 'system'),
+  dependency('yaml-0.1'),
+  dependency('sqlite3'),
+  dependency('yajl', include_type: 'system'),
+  dependency('cminpack', include_type: 'system'),
+  cc.find_library('m'),
+]
+
+data_dir = get_option('datadir') / 'collsim'
+config = configuration_data()
+config.set_quoted('CS_VERSION', meson.project_version())
+config.set_quoted('CS_SOURCE_DIR', meson.project_source_root())
+config.set_quoted('CS_DATA_FROM_BINDIR', '..' / data_dir)
+configure_file(output: 'config.h', configuration: config)
+
+subdir('src')
+
+collsim = executable('collsim', cli_sources, dependencies: library_dep, install: true)
+
+foreach folder : ['models', 'topologies', 'traces']
+  install_subdir(folder, install_dir: data_dir)
+endforeach

@@ -1,0 +1,64 @@
+# What each parameter of the `fitted` estimator means, as [least, usual, most]. A fit starts from the usual value,
+# leaves it only as far as the measurements push, and never passes the bounds. Where there is no measurement, the
+# usual value is what ships. The usual values are round figures set by judgement, from NCCL's own tables where it has
+# one. Members of a group share theirs unless the hardware gives a reason not to.
+
+# Latency. A call pays one launch, and the hops on the way of its first byte.
+launch_us: {volta: &launch [2, 7, 20], ampere: *launch, hopper: *launch, blackwell: *launch}
+protocol_launch_us: {ll: [0.01, 0.1, 1], ll128: [0.5, 5, 25], simple: [0.5, 5, 25]}
+nvlink_hop_us: {ll: [0.2, 0.7, 2], ll128: [0.4, 1.5, 5], simple: [0.8, 3, 10]}
+pcie_hop_us: {ll: [0.3, 1.2, 5], ll128: [0.6, 2.5, 10], simple: [1.5, 5.5, 20]}
+# How much slower than usual a generation of GPU is at a hop.
+hop_scale: {volta: &scale [0.5, 1, 2], ampere: *scale, hopper: *scale, blackwell: *scale}
+# A message between two nodes. Hardware RDMA is quickest; EFA sprays packets and reorders them; TCP needs the CPU.
+fabric_hop_us:
+  infiniband: &rdma [1, 4, 15]
+  roce: [1.5, 6, 24]
+  slingshot: *rdma
+  efa: [5, 18, 70]
+  tcpx: [10, 40, 160]
+  tcpxo: [6, 25, 100]
+  tcp: [15, 60, 240]
+# What NCCL's proxy thread adds to that message.
+proxy_hop_us: {ll: [0.1, 1, 8], ll128: [0.3, 3, 20], simple: [1, 8, 40]}
+nvls_us: [5, 20, 60]               # a reduction and a multicast in the NVSwitch
+p2p_launch_us: [0.1, 1.5, 10]      # setting up a group of sends and receives
+p2p_peer_us: [0.03, 0.4, 4]        # each peer in that group
+chain_exposure: [0.01, 0.3, 1]     # the share of a broadcast's hops that the next call does not hide
+
+# The share of a link's data-sheet rate that the payload reaches in a long transfer.
+nvlink_share: {volta: &nvlink [0.6, 0.8, 0.95], ampere: *nvlink, hopper: *nvlink, blackwell: *nvlink}
+nvls_share: {volta: &nvls [0.4, 0.65, 0.95], ampere: *nvls, hopper: *nvls, blackwell: *nvls}
+pcie_share: [0.2, 0.55, 0.9]
+socket_share: [0.3, 0.8, 1]        # of that, when the group spans CPU sockets
+fabric_share:
+  infiniband: &wire [0.7, 0.93, 0.99]
+  roce: *wire
+  slingshot: *wire
+  efa: *wire
+  tcpxo: *wire
+  tcpx: [0.3, 0.7, 0.97]
+  tcp: [0.1, 0.4, 0.95]
+network_ll_share: [0.05, 0.4, 1]   # of that, for LL, which is staged through host memory
+network_tree_share: [0.5, 0.92, 1] # for trees
+network_p2p_share: [0.5, 0.9, 1]   # for all-to-all, whose flows collide
+congestion: [0.001, 0.03, 0.3]     # what a tree loses with each doubling of the nodes
+
+# What one channel (one SM) can send, which is the limit when there are few of them.
+channel_gb_per_s: {ll: [1.5, 5, 15], ll128: [5, 15, 45], simple: [10, 25, 60]}
+channel_scale: {volta: *scale, ampere: *scale, hopper: *scale, blackwell: *scale}
+p2p_channel_gb_per_s: [8, 20, 50]
+p2p_network_channel_gb_per_s: [5, 14, 40]
+
+# The slow ramp at middle sizes: a transfer of w us takes sqrt(ramp * w) more. Across the network, ramp is this
+# many times the latency of a hop, for each hop that the pipeline has to fill.
+nvlink_ramp_us: {ll: [0.01, 0.5, 20], ll128: [0.1, 3, 60], simple: [0.3, 8, 200]}
+nvls_ramp_us: [0.3, 8, 200]
+pcie_ramp_us: [0.01, 0.5, 20]
+ring_ramp_hops: [0.01, 1, 50]
+tree_ramp_hops: [0.1, 4, 100]
+
+# One-shot and two-shot all-reduce, as kernels in a CUDA graph.
+shot_launch_us: [1, 4, 12]
+shot_barrier_us: [0.05, 0.5, 4]    # for each doubling of the ranks
+shot_share: [0.3, 0.65, 0.95]

@@ -1,0 +1,13 @@
+# Every figure is from these tables. Rates are dense peaks, and links count one direction.
+#   https://github.com/stas00/ml-engineering/blob/744d01e18b/compute/accelerator/README.md
+#   https://github.com/stas00/ml-engineering/blob/744d01e18b/network/README.md
+#   https://github.com/ai-dynamo/aiconfigurator/blob/095f58a51c/aic-core/src/aiconfigurator_core/systems/a100_sxm.yaml
+#   https://gist.github.com/gengwg/3520df2ebf8872e5ee4818367e3a4122
+name: a100-sxm-80gb
+compute_capability: 8.0
+sms: 108
+memory: 85198045184  # as the device reports it; sold as 80 GB
+memory_bandwidth: 2039 GB/s
+flops: {fp32: 19.5 TFLOP/s, tf32: 156 TFLOP/s, fp16: 312 TFLOP/s}
+nvlink: {links: 12, bandwidth: 300 GB/s}
+pcie_gen: 4

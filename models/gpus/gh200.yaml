@@ -1,0 +1,6 @@
+# An H100 beside a Grace CPU, with 96 GB of HBM3. Memory:
+#   https://github.com/stas00/ml-engineering/blob/007447327a/compute/accelerator/README.md
+extends: h100-sxm
+name: gh200
+memory: 96 GiB
+memory_bandwidth: 4000 GB/s

@@ -1,0 +1,13 @@
+# The Blackwell Server Edition.
+# [1] https://github.com/ai-dynamo/aiconfigurator/blob/5ecb4d6049/src/aiconfigurator/systems/rtx_pro_6000_server.yaml
+name: rtx-pro-6000
+compute_capability: 12.0     # [1]
+sms: 188                     # a published printout of device properties
+memory: 97887 MiB            # [1]
+memory_bandwidth: 1792 GB/s  # [1]
+flops:
+  fp32: 117 TFLOP/s          # derived: 188 SMs x 128 lanes x 2 x 2430 MHz
+  tf32: 233.9 TFLOP/s        # derived: half of fp16
+  fp16: 467.8 TFLOP/s        # [1]
+  fp8: 935.6 TFLOP/s         # [1]
+pcie_gen: 5                  # [1]

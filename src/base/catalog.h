@@ -1,0 +1,21 @@
+/* Finds shipped files by name: first in the folders of $COLLSIM_DATA, then beside the installed program, or else in
+ * the source tree that the program was built from. */
+#pragma once
+
+#include <glib.h>
+
+#define CS_CATALOG_GPUS "models/gpus"
+#define CS_CATALOG_COLLECTIVES "models/collectives"
+#define CS_CATALOG_TOPOLOGIES "topologies"
+#define CS_CATALOG_TRACES "traces"
+
+/* The path for `name`: the file of that path if there is one, else the shipped one. A relative path starts from
+ * `beside`, or from the working folder if that is NULL. The file `except`, if given, is passed over, so that a user's
+ * dgx-h100.yaml can extend the shipped one. */
+char *cs_catalog_find(const char *folder, const char *name, const char *beside, const char *except, GError **error);
+
+/* The path of a shipped file, whatever the working folder holds. */
+char *cs_catalog_find_shipped(const char *folder, const char *name, GError **error);
+
+/* The shipped names in a folder, sorted. */
+GStrv cs_catalog_list(const char *folder);

@@ -1,0 +1,15 @@
+/* Names as people type them: letter case, `-`, `_` and spaces do not count. */
+#pragma once
+
+#include <glib.h>
+
+gboolean cs_names_equal(const char *a, const char *b);
+
+/* The index of `name` in a NULL-terminated list, or -1. */
+int cs_names_find(const char *const *names, const char *name);
+
+/* Advice for a name that is not in the list: `did you mean "x"?`, or else what the choices are. */
+char *cs_names_advise(const char *const *names, const char *name);
+
+/* As cs_names_find, with the error `unknown WHAT "name"; ADVICE`. */
+gboolean cs_names_parse(const char *const *names, const char *name, const char *what, int *index, GError **error);

@@ -1,0 +1,22 @@
+/* Text files, however they were saved. Every reader of text goes through here. */
+#pragma once
+
+#include <glib.h>
+
+#define CS_TEXT_LIMIT ((gsize)1 << 30U)
+
+/* UTF-8 with LF line ends and plain spaces, from UTF-8, UTF-16 or Windows-1252 with any line ends.
+ * Binary data is an error. */
+char *cs_text_decode(const char *bytes, gsize length, GError **error);
+
+/* Reads and decodes a file or a pipe. Errors name the path. */
+char *cs_text_load(const char *path, GError **error);
+
+/* Replaces a file in one step, so that a failure leaves the old one whole. A device or a pipe is written to. */
+gboolean cs_text_save(const char *path, const char *bytes, gsize length, GError **error);
+
+/* Checks that cs_text_save has a chance, before work is spent on the contents. */
+gboolean cs_text_check_writable(const char *path, GError **error);
+
+/* Cuts the next line off `*cursor`, in place. NULL at the end. */
+char *cs_text_next_line(char **cursor);

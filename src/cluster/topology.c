@@ -1,0 +1,257 @@
+#include "cluster/topology.h"
+
+#include <string.h>
+
+#include "base/catalog.h"
+#include "base/lists.h"
+#include "base/yaml.h"
+
+const char *const cs_interconnect_names[] = {"nvswitch", "nvlink", "pcie", NULL};
+const char *const cs_cpu_names[] = {"intel", "amd", "arm", NULL};
+const char *const cs_fabric_names[] = {"infiniband", "roce", "efa", "slingshot", "tcpx", "tcpxo", "tcp", NULL};
+
+enum { MOST_NODE_GPUS = 1024, MOST_CHANNELS = 64 };
+
+/* Turns `gpu: NAME`, or a mapping that extends one, into the whole mapping. */
+static gboolean resolve_gpu(CsDoc *doc, GError **error)
+{
+    CsDoc *gpu = cs_doc_get(doc, "gpu");
+    if (gpu && gpu->kind == CS_DOC_SCALAR) {
+        CsDoc *map = cs_doc_new(CS_DOC_MAP, gpu->place);
+        cs_doc_put(map, "extends", cs_doc_copy(gpu));
+        cs_doc_put(doc, "gpu", map);
+    }
+    return !gpu || cs_yaml_extend(gpu, CS_CATALOG_GPUS, error);
+}
+
+static gboolean apply_settings(CsDoc *doc, const GPtrArray *settings, GError **error)
+{
+    /* The GPU's own keys come last, so that they edit whichever GPU the other settings leave. */
+    g_autoptr(GPtrArray) early = g_ptr_array_new();
+    g_autoptr(GPtrArray) late = g_ptr_array_new();
+    for (guint i = 0; settings && i < settings->len; i++) {
+        CsSetting *setting = g_ptr_array_index(settings, i);
+        gboolean edits_gpu = !g_ascii_strncasecmp(setting->path, "gpu.", 4) ||
+                             (!g_ascii_strcasecmp(setting->path, "gpu") && setting->value->kind == CS_DOC_MAP);
+        g_ptr_array_add(edits_gpu ? late : early, setting);
+    }
+    return cs_settings_apply(early, CS_SCOPE_TOPOLOGY, doc, error) && resolve_gpu(doc, error) &&
+           cs_settings_apply(late, CS_SCOPE_TOPOLOGY, doc, error) && resolve_gpu(doc, error);
+}
+
+static void read_node(CsTopology *topology, CsFields *fields)
+{
+    static const char *const attachments[] = {"switch", "cpu", NULL};
+    const CsGpu *gpu = &topology->gpu;
+    cs_fields_require(fields, "gpus", NULL);
+    int gpus = topology->node.gpus = cs_fields_int(fields, "gpus", 1, 1, MOST_NODE_GPUS);
+    topology->node.interconnect = (CsInterconnect)cs_fields_choice(
+        fields, "interconnect", cs_interconnect_names, gpu->nvlinks ? CS_INTERCONNECT_NVSWITCH : CS_INTERCONNECT_PCIE);
+    gboolean pcie = topology->node.interconnect == CS_INTERCONNECT_PCIE;
+    topology->node.cpu = (CsCpu)cs_fields_choice(fields, "cpu", cs_cpu_names, CS_CPU_INTEL);
+    topology->node.nics_on_cpu = cs_fields_choice(fields, "nic_attach", attachments, 0);
+    /* NVLink boards before Hopper put two GPUs on each PCIe switch. */
+    int usual_per_switch = !pcie && gpu->compute_capability < 90 ? MIN(2, gpus) : 1;
+    topology->node.gpus_per_switch = cs_fields_int(fields, "gpus_per_switch", usual_per_switch, 1, MOST_NODE_GPUS);
+    topology->node.sockets = cs_fields_int(fields, "sockets", gpus >= 4 ? 2 : 1, 1, 64);
+    topology->node.pcie_gen = cs_fields_int(fields, "pcie_gen", gpu->pcie_gen, 1, 6);
+    topology->node.nvlink_bandwidth = cs_fields_rate(fields, "nvlink_bandwidth", gpu->nvlink_bandwidth);
+    topology->node.cpu_bandwidth = cs_fields_rate(fields, "cpu_bandwidth", 0);
+    if (!pcie && !gpu->nvlinks)
+        cs_fields_reject(fields, "interconnect", "%s has no NVLink, so the interconnect must be pcie", gpu->name);
+}
+
+static void read_network(CsTopology *topology, CsFields *root, GPtrArray *warnings)
+{
+    CsFields *fields = cs_fields_map(root, "network");
+    if (cs_fields_doc(root, "network"))
+        cs_fields_require(fields, "kind", "nics", "nic_bandwidth", NULL);
+    else if (topology->nodes > topology->nvlink_domain)
+        cs_fields_reject(root, "nodes",
+                         "%d nodes need a network: give network.kind, network.nics and network.nic_bandwidth",
+                         topology->nodes);
+    topology->network.kind = (CsFabric)cs_fields_choice(fields, "kind", cs_fabric_names, CS_FABRIC_INFINIBAND);
+    topology->network.nics = cs_fields_int(fields, "nics", 0, 1, 4096);
+    topology->network.nic_bandwidth = cs_fields_rate(fields, "nic_bandwidth", 0);
+    topology->network.oversubscription = cs_fields_number(fields, "oversubscription", 1, 1, 1e6);
+    topology->network.latency_ns = cs_fields_time(fields, "latency", 0);
+    topology->network.sharp = cs_fields_bool(fields, "sharp", FALSE);
+    int leaf = cs_fields_int(fields, "nodes_per_leaf", 0, 1, CS_MOST_RANKS);
+    if (!leaf && topology->network.oversubscription > 1) {
+        cs_warn(warnings, "network.oversubscription is given without network.nodes_per_leaf, so all traffic between "
+                          "nodes is taken to cross the spine");
+        leaf = topology->nvlink_domain;
+    }
+    topology->network.nodes_per_leaf = leaf ? leaf : topology->nodes;
+}
+
+gboolean cs_topology_parse_version(const char *text, int *version, GError **error)
+{
+    const char *at = text + (*text == 'v');
+    int parts[3] = {0}, count = 0;
+    for (char *end; count < 3 && g_ascii_isdigit(*at); at = end + (*end == '.')) {
+        guint64 part = g_ascii_strtoull(at, &end, 10);
+        parts[count++] = (int)MIN(part, 99);
+    }
+    *version = parts[0] * 10000 + parts[1] * 100 + parts[2];
+    return count >= 2 || cs_fail(error, "\"%s\" is not a version such as 2.27.3", text);
+}
+
+static void read_nccl(CsTopology *topology, CsFields *fields)
+{
+    GError *cause = NULL;
+    cs_topology_parse_version(cs_fields_text(fields, "version", "2.30.7"), &topology->nccl.version, &cause);
+    cs_fields_keep(fields, cs_fields_doc(fields, "version"), cause);
+    topology->nccl.algo = cs_fields_text(fields, "algo", NULL) ? cs_fields_doc(fields, "algo") : NULL;
+    topology->nccl.proto = cs_fields_text(fields, "proto", NULL) ? cs_fields_doc(fields, "proto") : NULL;
+    topology->nccl.min_channels = cs_fields_int(fields, "min_channels", 0, 0, MOST_CHANNELS);
+    topology->nccl.max_channels = cs_fields_int(fields, "max_channels", MOST_CHANNELS, 1, MOST_CHANNELS);
+}
+
+static double *filled(int count, double value)
+{
+    double *values = g_new(double, count);
+    for (int i = 0; i < count; i++)
+        values[i] = value;
+    return values;
+}
+
+static void read_override(CsTopology *topology, CsFields *fields)
+{
+    int total = cs_topology_ranks(topology), ports = cs_topology_ports_per_node(topology);
+    g_autoptr(GArray) ranks = cs_fields_indices(fields, "ranks", total);
+    g_autoptr(GArray) nodes = cs_fields_indices(fields, "nodes", topology->nodes);
+    double speed = cs_fields_number(fields, "compute_speed", 0, 1e-3, 1e3);
+    double bandwidth = cs_fields_rate(fields, "nic_bandwidth", 0);
+    if (!ranks == !nodes || (!speed && !bandwidth)) {
+        cs_fields_reject(fields, "", "an override needs either ranks or nodes, and compute_speed or nic_bandwidth");
+        return;
+    }
+    if (bandwidth && !ports) {
+        cs_fields_reject(fields, "nic_bandwidth", "the topology has no network");
+        return;
+    }
+    if (speed && !topology->compute_speeds)
+        topology->compute_speeds = filled(total, 1);
+    if (bandwidth && !topology->nic_bandwidths)
+        topology->nic_bandwidths = filled(topology->nodes * ports, topology->network.nic_bandwidth);
+    int width = nodes ? topology->node.gpus : 1;
+    CS_EACH (index, cs_ints_span(nodes ? nodes : ranks)) {
+        for (int rank = index * width; rank < (index + 1) * width; rank++) {
+            if (speed)
+                topology->compute_speeds[rank] = speed;
+            if (bandwidth)
+                topology->nic_bandwidths[cs_topology_port_of(topology, rank)] = bandwidth;
+        }
+    }
+}
+
+static gboolean read_topology(CsTopology *topology, GPtrArray *warnings, GError **error)
+{
+    g_autoptr(CsFields) fields = cs_fields_new(topology->doc);
+    cs_fields_require(fields, "gpu", "node", NULL);
+    topology->description = cs_fields_text(fields, "description", "");
+    cs_gpu_read(&topology->gpu, cs_fields_map(fields, "gpu"));
+    read_node(topology, cs_fields_map(fields, "node"));
+    topology->nodes = cs_fields_int(fields, "nodes", 1, 1, CS_MOST_RANKS / topology->node.gpus);
+    topology->nvlink_domain = cs_fields_int(fields, "nvlink_domain", 1, 1, CS_MOST_RANKS / topology->node.gpus);
+    if (topology->nvlink_domain > 1 && topology->node.interconnect != CS_INTERCONNECT_NVSWITCH)
+        cs_fields_reject(fields, "nvlink_domain", "joining nodes by NVLink needs node.interconnect: nvswitch");
+    read_network(topology, fields, warnings);
+    read_nccl(topology, cs_fields_map(fields, "nccl"));
+    const CsDoc *overrides = cs_fields_doc(fields, "overrides");
+    if (overrides && overrides->kind != CS_DOC_LIST)
+        cs_fields_reject(fields, "overrides", "expected a list, such as [{ranks: [17], compute_speed: 0.8}]");
+    for (int i = 0; i < cs_doc_length(overrides) && overrides->kind == CS_DOC_LIST; i++)
+        read_override(topology, cs_fields_nest(fields, cs_doc_at(overrides, i)));
+    return cs_fields_finish(fields, error);
+}
+
+CsTopology *cs_topology_new(CsDoc *doc, const char *name, const GPtrArray *settings, GPtrArray *warnings,
+                            GError **error)
+{
+    g_autoptr(CsTopology) topology = g_new0(CsTopology, 1);
+    topology->doc = doc;
+    topology->name = g_strdup(name);
+    if (!apply_settings(doc, settings, error) || !read_topology(topology, warnings, error))
+        return NULL;
+    return g_steal_pointer(&topology);
+}
+
+CsTopology *cs_topology_load(const char *name, const GPtrArray *settings, GPtrArray *warnings, GError **error)
+{
+    CsDoc *doc = cs_yaml_load(CS_CATALOG_TOPOLOGIES, name, error);
+    return doc ? cs_topology_new(doc, name, settings, warnings, error) : NULL;
+}
+
+void cs_topology_free(CsTopology *topology)
+{
+    cs_doc_free(topology->doc);
+    g_free(topology->name);
+    g_free(topology->compute_speeds);
+    g_free(topology->nic_bandwidths);
+    g_free(topology);
+}
+
+int cs_topology_ranks(const CsTopology *topology)
+{
+    return topology->nodes * topology->node.gpus;
+}
+
+gboolean cs_topology_check_ranks(const CsTopology *topology, int ranks, GError **error)
+{
+    return ranks <= cs_topology_ranks(topology) ||
+           cs_fail(error, "the workload runs on %d ranks, and %s has %d GPUs; try --set topology.nodes=%d", ranks,
+                   topology->name, cs_topology_ranks(topology), (ranks - 1) / topology->node.gpus + 1);
+}
+
+int cs_topology_domain_of(const CsTopology *topology, int rank)
+{
+    return rank / (topology->node.gpus * topology->nvlink_domain);
+}
+
+int cs_topology_leaf_of(const CsTopology *topology, int rank)
+{
+    return rank / topology->node.gpus / topology->network.nodes_per_leaf;
+}
+
+int cs_topology_ports_per_node(const CsTopology *topology)
+{
+    return MIN(topology->network.nics, topology->node.gpus);
+}
+
+int cs_topology_port_of(const CsTopology *topology, int rank)
+{
+    int gpus = topology->node.gpus, ports = cs_topology_ports_per_node(topology);
+    return rank / gpus * ports + rank % gpus * ports / gpus;
+}
+
+double cs_topology_compute_speed(const CsTopology *topology, int rank)
+{
+    return topology->compute_speeds ? topology->compute_speeds[rank] : 1;
+}
+
+double cs_topology_pcie_bandwidth(const CsTopology *topology)
+{
+    /* 16 lanes after line coding: 8b/10b up to Gen2, 128b/130b in Gen3 to Gen5, 242 of 256 bytes in Gen6. */
+    static const double by_generation[] = {0, 4e9, 8e9, 15.754e9, 31.508e9, 63.015e9, 121e9};
+    return by_generation[topology->node.pcie_gen];
+}
+
+double cs_topology_intra_bandwidth(const CsTopology *topology)
+{
+    return topology->node.interconnect == CS_INTERCONNECT_PCIE ? cs_topology_pcie_bandwidth(topology)
+                                                               : topology->node.nvlink_bandwidth;
+}
+
+double cs_topology_port_bandwidth(const CsTopology *topology, int port)
+{
+    double nic = topology->nic_bandwidths ? topology->nic_bandwidths[port] : topology->network.nic_bandwidth;
+    return nic * topology->network.nics / MAX(1, cs_topology_ports_per_node(topology));
+}
+
+double cs_topology_uplink_bandwidth(const CsTopology *topology)
+{
+    return topology->network.nic_bandwidth * topology->network.nics * topology->network.nodes_per_leaf /
+           topology->network.oversubscription;
+}

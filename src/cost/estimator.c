@@ -1,0 +1,104 @@
+#include "cost/estimator.h"
+
+#include "base/names.h"
+#include "cost/estimator_rows.h"
+
+static const CsEstimator *const estimators[] = {&cs_fitted_estimator, &cs_nccl_estimator, &cs_inductor_29_estimator,
+                                                &cs_inductor_214_estimator};
+
+static gboolean apply_topology_selection(CsCostModel *model, GError **error)
+{
+    const CsDoc *algo = model->topology->nccl.algo, *proto = model->topology->nccl.proto;
+    model->selection = cs_selection_default();
+    if (algo && !cs_selection_apply(&model->selection, algo->text, NULL, error))
+        return cs_doc_blame(algo, error);
+    return !proto || cs_selection_apply(&model->selection, NULL, proto->text, error) || cs_doc_blame(proto, error);
+}
+
+CsCostModel *cs_cost_model_new(const CsTopology *topology, const char *estimator, GError **error)
+{
+    const char *names[G_N_ELEMENTS(estimators) + 1] = {NULL};
+    for (gsize i = 0; i < G_N_ELEMENTS(estimators); i++)
+        names[i] = estimators[i]->name;
+    int index = 0;
+    if (estimator && !cs_names_parse(names, estimator, "estimator", &index, error))
+        return NULL;
+    g_autoptr(CsCostModel) model = g_new0(CsCostModel, 1);
+    model->topology = topology;
+    model->estimator = estimators[index];
+    model->communicators = g_hash_table_new_full(cs_placement_hash, cs_placement_equal, NULL, g_free);
+    if (!apply_topology_selection(model, error) || !cs_nccl_tables_load(&model->nccl, error) ||
+        !cs_fitted_tables_load(&model->fitted, error) || !cs_inductor_tables_load(&model->inductor, error) ||
+        !cs_kernel_tables_load(&model->kernels, error))
+        return NULL;
+    return g_steal_pointer(&model);
+}
+
+void cs_cost_model_free(CsCostModel *model)
+{
+    g_hash_table_unref(model->communicators);
+    g_free(model);
+}
+
+const CsCommunicator *cs_cost_model_bind(CsCostModel *model, const CsPlacement *placement)
+{
+    CsCommunicator *comm = g_hash_table_lookup(model->communicators, placement);
+    if (comm)
+        return comm;
+    comm = g_new0(CsCommunicator, 1);
+    comm->model = model;
+    comm->placement = *placement;
+    CsNcclGraphs graphs;
+    cs_nccl_graphs_derive(&graphs, &model->nccl, model->topology, placement);
+    cs_nccl_tuning_build(&comm->tuning, &model->nccl, &graphs);
+    g_hash_table_insert(model->communicators, &comm->placement, comm);
+    return comm;
+}
+
+static gboolean fail_with_reasons(const CsCommunicator *comm, const CsCall *call, GError **error)
+{
+    g_autoptr(GArray) candidates = cs_estimator_explain(comm, call);
+    g_autoptr(GString) reasons = g_string_new(NULL);
+    guint wanted = comm->model->selection.algorithms[call->collective];
+    for (CsAlgorithm algorithm = 0; algorithm < CS_ALGORITHM_COUNT; algorithm++) {
+        const char *reason = "does not run this collective";
+        for (guint i = 0; i < candidates->len; i++) {
+            const CsCandidate *candidate = &g_array_index(candidates, CsCandidate, i);
+            if (candidate->estimate.algorithm == algorithm)
+                reason = candidate->disabled;
+        }
+        if (cs_selection_has(wanted, algorithm))
+            g_string_append_printf(reasons, "\n  %s: %s", cs_algorithm_names[algorithm], reason);
+    }
+    return cs_fail(error, "none of the allowed algorithms and protocols can run %s on %d ranks in %d NVLink domain%s%s",
+                   cs_collective_names[call->collective], comm->placement.ranks, comm->placement.domains,
+                   comm->placement.domains == 1 ? "" : "s", reasons->str);
+}
+
+gboolean cs_estimator_run(const CsCommunicator *comm, const CsCall *call, CsEstimate *estimate, GError **error)
+{
+    *estimate = (CsEstimate){.algorithm = CS_RING, .protocol = CS_SIMPLE};
+    return comm->placement.ranks == 1 || comm->model->estimator->estimate(comm, call, estimate) ||
+           fail_with_reasons(comm, call, error);
+}
+
+GArray *cs_estimator_explain(const CsCommunicator *comm, const CsCall *call)
+{
+    GArray *candidates = g_array_new(FALSE, TRUE, sizeof(CsCandidate));
+    if (comm->placement.ranks > 1)
+        comm->model->estimator->list_candidates(comm, call, candidates);
+    return candidates;
+}
+
+void cs_estimator_check_ground(const CsCommunicator *comm, GPtrArray *warnings)
+{
+    const CsCostModel *model = comm->model;
+    if (model->estimator != &cs_fitted_estimator || comm->placement.ranks == 1)
+        return;
+    g_autofree char *gap = cs_fitted_tables_find_gap(&model->fitted, model->topology, &comm->placement);
+    if (gap)
+        cs_warn(warnings,
+                "outside the measured ground: no measurement behind the fitted estimator has %s, so its error may "
+                "be larger than its range says; calibrate against nccl-tests on this cluster",
+                gap);
+}

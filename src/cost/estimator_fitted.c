@@ -1,0 +1,76 @@
+/* The `fitted` estimator: NCCL chooses, and fitted_model.h times the choice. One-shot and two-shot all-reduce, which
+ * are not NCCL's, compete with that choice by their fitted time once they are switched on. */
+#include "cost/estimator_rows.h"
+#include "cost/fitted_model.h"
+
+/* vLLM's kernels launch at most this many blocks, of 512 threads that move 16 bytes each. */
+enum { MOST_SHOT_BLOCKS = 36, SHOT_BLOCK_BYTES = 512 * 16 };
+
+static void retime(const CsCommunicator *comm, const CsCall *call, CsEstimate *estimate)
+{
+    const CsFittedTables *tables = &comm->model->fitted;
+    CsFittedShape shape = cs_fitted_shape(comm, call, estimate->algorithm, estimate->protocol);
+    estimate->latency_us = cs_fitted_latency_us(&tables->params, &shape);
+    estimate->time_us = estimate->latency_us + cs_fitted_transfer_us(&tables->params, &shape, estimate->busy_us);
+    CsHardwareClass class = cs_hardware_class_of(comm->model->topology, &comm->placement);
+    const double *range = tables->ranges[class][call->size_bytes >= CS_LARGE_CALL];
+    double floor = MAX(shape.intra_us, MAX(shape.port_us, shape.uplink_us));
+    estimate->low_us = MAX(floor, estimate->time_us * MIN(1, range[0]));
+    estimate->high_us = estimate->time_us * MAX(1, range[1]);
+}
+
+static const char *shot_obstacle(const CsCommunicator *comm, const CsCall *call, CsAlgorithm algorithm)
+{
+    if (comm->placement.domains > 1)
+        return "needs all ranks in one NVLink domain or node";
+    gboolean asked = call->one_shot && algorithm == CS_ONE_SHOT;
+    return asked || cs_selection_has(comm->model->selection.algorithms[CS_ALL_REDUCE], algorithm)
+               ? NULL
+               : "not one of NCCL's: it runs only when named";
+}
+
+static CsEstimate estimate_shot(const CsCommunicator *comm, const CsCall *call, CsAlgorithm algorithm)
+{
+    CsEstimate estimate = {algorithm, CS_SIMPLE,
+                           .channels = (int)CLAMP(call->size_bytes / SHOT_BLOCK_BYTES, 1, MOST_SHOT_BLOCKS)};
+    retime(comm, call, &estimate);
+    return estimate;
+}
+
+static gboolean estimate(const CsCommunicator *comm, const CsCall *call, CsEstimate *result)
+{
+    if (call->one_shot && !shot_obstacle(comm, call, CS_ONE_SHOT)) {
+        *result = estimate_shot(comm, call, CS_ONE_SHOT);
+        return TRUE;
+    }
+    gboolean found = cs_nccl_estimator.estimate(comm, call, result);
+    if (found)
+        retime(comm, call, result);
+    for (CsAlgorithm shot = CS_ONE_SHOT; shot <= CS_TWO_SHOT && call->collective == CS_ALL_REDUCE; shot++) {
+        if (shot_obstacle(comm, call, shot))
+            continue;
+        CsEstimate rival = estimate_shot(comm, call, shot);
+        if (!found || rival.time_us < result->time_us)
+            *result = rival;
+        found = TRUE;
+    }
+    return found;
+}
+
+static void list_candidates(const CsCommunicator *comm, const CsCall *call, GArray *candidates)
+{
+    cs_nccl_estimator.list_candidates(comm, call, candidates);
+    for (guint i = 0; i < candidates->len; i++) {
+        CsCandidate *candidate = &g_array_index(candidates, CsCandidate, i);
+        CsAlgorithm algorithm = candidate->estimate.algorithm;
+        if (algorithm == CS_ONE_SHOT || algorithm == CS_TWO_SHOT) {
+            candidate->disabled = shot_obstacle(comm, call, algorithm);
+            if (comm->placement.domains == 1)
+                candidate->estimate = estimate_shot(comm, call, algorithm);
+        } else if (candidate->ranked.time_us > 0) {
+            retime(comm, call, &candidate->estimate);
+        }
+    }
+}
+
+const CsEstimator cs_fitted_estimator = {"fitted", estimate, list_candidates, TRUE};

@@ -1,0 +1,177 @@
+#include "cost/fitted_model.h"
+
+#include "base/arith.h"
+#include "cost/nccl_launch.h"
+
+/* The payload's share of what each protocol sends. */
+static const double payload[CS_PROTOCOL_COUNT] = {0.5, 120.0 / 128, 1};
+
+/* What is left of a PCIe link after packet headers, when a NIC reads from a GPU on its own switch. */
+static const double pcie_payload = 0.8;
+
+static void count_hops(CsFittedShape *shape, const CsPlacement *placement, CsCollective collective)
+{
+    double passes = collective == CS_ALL_REDUCE ? 2 : 1, local = placement->ranks_per_domain - 1;
+    double levels = log2(placement->domains);
+    shape->local_depth = shape->network_depth = 1;
+    switch (shape->algorithm) {
+    case CS_RING:
+        shape->network_hops = passes * (placement->domains - 1);
+        shape->local_hops = passes * (placement->ranks - placement->domains);
+        shape->chain = collective == CS_BROADCAST || collective == CS_REDUCE;
+        if (shape->chain)
+            shape->network_depth = MAX(1, shape->network_hops);
+        break;
+    case CS_TREE:
+        shape->local_hops = 2 * local;
+        shape->local_depth = MAX(1, local);
+        shape->network_hops = shape->network_depth = 2 * levels;
+        break;
+    case CS_NVLS_TREE:
+        shape->network_hops = shape->network_depth = 2 * levels;
+        break;
+    case CS_PAT:
+        shape->network_hops = ceil(levels);
+        shape->peers = placement->ranks - 1;
+        break;
+    case CS_COLLNET_CHAIN:
+        shape->local_hops = 2 * local;
+        shape->network_hops = 2;
+        break;
+    case CS_P2P:
+        shape->local_hops = local > 0;
+        shape->network_hops = shape->across;
+        shape->peers = collective == CS_ALL_TO_ALL ? placement->ranks - 1 : 1;
+        break;
+    default: /* every rank reaches all of its node at once, and the network's switches do the rest */
+        shape->local_hops = shape->algorithm == CS_COLLNET_DIRECT ? 2 : 0;
+        shape->network_hops = shape->across ? 2 : 0;
+        shape->peers = shape->algorithm >= CS_ONE_SHOT ? local : 0;
+    }
+}
+
+static double channel_bytes(const CsCommunicator *comm, const CsCall *call, const CsFittedShape *shape)
+{
+    const CsNcclGraphs *graphs = &comm->tuning.graphs;
+    if (shape->algorithm == CS_P2P)
+        return cs_nccl_launch_p2p(graphs, call).channel_bytes * MAX(1, call->imbalance);
+    if (shape->algorithm >= CS_ONE_SHOT)
+        return 0;
+    double sent = shape->algorithm == CS_NVLS || shape->algorithm == CS_NVLS_TREE
+                      ? 1.0 / comm->placement.ranks_per_domain
+                      : cs_collective_bus_factor(call->collective, graphs->ranks);
+    return sent * cs_nccl_launch_channel_bytes(graphs, call, shape->algorithm, shape->protocol);
+}
+
+CsFittedShape cs_fitted_shape(const CsCommunicator *comm, const CsCall *call, CsAlgorithm algorithm,
+                              CsProtocol protocol)
+{
+    const CsTopology *topology = comm->model->topology;
+    const CsPlacement *placement = &comm->placement;
+    CsTraffic traffic = cs_traffic_of(placement, call, algorithm);
+    CsFittedShape shape = {
+        .algorithm = algorithm,
+        .protocol = protocol,
+        .generation = cs_gpu_generation(topology->gpu.compute_capability),
+        .fabric = topology->network.kind,
+        .pcie = topology->node.interconnect == CS_INTERCONNECT_PCIE,
+        .crosses_sockets = placement->path == CS_PATH_SYS,
+        .across = placement->domains > 1,
+        .rounds = (double)cs_div_up(cs_div_up(MAX(1, call->coalesced), comm->tuning.graphs.channels),
+                                    algorithm == CS_RING ? 1 : 8),
+        .added_hop_us = (double)topology->network.latency_ns / 1e3,
+        .intra_us = 1e6 * traffic.intra / placement->intra_bandwidth,
+    };
+    if (shape.crosses_sockets && topology->node.cpu_bandwidth)
+        shape.intra_us = fmax(shape.intra_us, 1e6 * traffic.intra / topology->node.cpu_bandwidth);
+    if (shape.across) {
+        shape.doublings = log2(placement->domains) - 1;
+        shape.port_us = 1e6 * traffic.port / placement->port_bandwidth;
+        shape.host_us = 1e6 * traffic.port / cs_topology_pcie_bandwidth(topology);
+        shape.uplink_us = 1e6 * traffic.uplink / cs_topology_uplink_bandwidth(topology);
+    }
+    count_hops(&shape, placement, call->collective);
+    shape.channel_bytes = channel_bytes(comm, call, &shape);
+    return shape;
+}
+
+static gboolean uses_nvls(const CsFittedShape *shape)
+{
+    return shape->algorithm == CS_NVLS || shape->algorithm == CS_NVLS_TREE;
+}
+
+static gboolean is_shot(const CsFittedShape *shape)
+{
+    return shape->algorithm == CS_ONE_SHOT || shape->algorithm == CS_TWO_SHOT;
+}
+
+static double network_hop_us(const CsFittedParams *params, const CsFittedShape *shape)
+{
+    return params->fabric_hop_us[shape->fabric] + params->proxy_hop_us[shape->protocol] + shape->added_hop_us;
+}
+
+double cs_fitted_latency_us(const CsFittedParams *params, const CsFittedShape *shape)
+{
+    double scale = params->hop_scale[shape->generation];
+    if (is_shot(shape))
+        return params->shot_launch_us +
+               scale * params->shot_barrier_us * log2(1 + shape->peers) * (shape->algorithm == CS_TWO_SHOT ? 2 : 1);
+    double local = shape->pcie ? params->pcie_hop_us[shape->protocol] : scale * params->nvlink_hop_us[shape->protocol];
+    double hops = shape->local_hops * local + shape->network_hops * network_hop_us(params, shape);
+    if (shape->chain)
+        hops *= params->chain_exposure;
+    if (uses_nvls(shape))
+        hops += scale * params->nvls_us;
+    hops += shape->peers * params->p2p_peer_us;
+    double setup = shape->algorithm == CS_P2P ? params->p2p_launch_us : params->protocol_launch_us[shape->protocol];
+    return params->launch_us[shape->generation] + setup + shape->rounds * hops;
+}
+
+/* A pipeline that is cut into the best number of chunks takes this long, where `ramp_us` grows with its depth and
+ * with what a chunk costs. */
+static double with_ramp(double wire_us, double ramp_us)
+{
+    return wire_us + sqrt(ramp_us * wire_us);
+}
+
+static double local_us(const CsFittedParams *params, const CsFittedShape *shape, double *busy_us)
+{
+    double share = payload[shape->protocol];
+    if (shape->pcie)
+        share *= params->pcie_share * (shape->crosses_sockets ? params->socket_share : 1);
+    else if (is_shot(shape))
+        share *= params->shot_share;
+    else
+        share *= (uses_nvls(shape) ? params->nvls_share : params->nvlink_share)[shape->generation];
+    double channel = params->channel_gb_per_s[shape->protocol] * params->channel_scale[shape->generation];
+    if (shape->algorithm == CS_P2P)
+        channel = shape->across ? params->p2p_network_channel_gb_per_s : params->p2p_channel_gb_per_s;
+    double ramp = shape->pcie || is_shot(shape) ? params->pcie_ramp_us
+                  : uses_nvls(shape)            ? params->nvls_ramp_us
+                                                : params->nvlink_ramp_us[shape->protocol];
+    busy_us[CS_LINK_INTRA] = shape->intra_us / share;
+    return fmax(with_ramp(busy_us[CS_LINK_INTRA], ramp * shape->local_depth), shape->channel_bytes / (1e3 * channel));
+}
+
+static double network_us(const CsFittedParams *params, const CsFittedShape *shape, double *busy_us)
+{
+    gboolean tree = shape->algorithm == CS_TREE || shape->algorithm == CS_NVLS_TREE;
+    double fabric = params->fabric_share[shape->fabric], share = payload[shape->protocol];
+    busy_us[CS_LINK_PORT] =
+        fmax(shape->port_us / fabric, shape->host_us / (shape->pcie ? params->pcie_share : pcie_payload)) / share;
+    busy_us[CS_LINK_UPLINK] = shape->uplink_us / fabric / share;
+    double wire = fmax(busy_us[CS_LINK_PORT], busy_us[CS_LINK_UPLINK]);
+    if (shape->protocol == CS_LL)
+        wire /= params->network_ll_share;
+    if (shape->algorithm == CS_P2P)
+        wire /= params->network_p2p_share;
+    if (tree)
+        wire *= (1 + params->congestion * shape->doublings) / params->network_tree_share;
+    double hops = tree || shape->chain ? params->tree_ramp_hops : params->ring_ramp_hops;
+    return with_ramp(wire, hops * shape->network_depth * network_hop_us(params, shape));
+}
+
+double cs_fitted_transfer_us(const CsFittedParams *params, const CsFittedShape *shape, double *busy_us)
+{
+    return fmax(local_us(params, shape, busy_us), shape->across ? network_us(params, shape, busy_us) : 0);
+}

@@ -1,0 +1,33 @@
+/* The time of a call whose algorithm and protocol are given. docs/collectives.md derives it:
+ *
+ *     time = launch + hops + max over links of (wire + sqrt(ramp * wire))
+ *
+ * The shape holds all that does not depend on the parameters, so that a fit works it out once for each point. */
+#pragma once
+
+#include "cost/estimator.h"
+#include "cost/traffic.h"
+
+typedef struct {
+    CsAlgorithm algorithm;
+    CsProtocol protocol;
+    CsGeneration generation;
+    CsFabric fabric;
+    gboolean pcie, crosses_sockets, across;
+    double local_hops, network_hops;   /* on the way of the first byte */
+    double local_depth, network_depth; /* the hops that a pipeline has to fill */
+    double peers;                      /* that a rank exchanges messages with */
+    double rounds;                     /* of latency, for coalesced calls */
+    double doublings;                  /* of the number of nodes, past two */
+    gboolean chain;                    /* a broadcast or a reduce, whose calls pipeline */
+    double added_hop_us;
+    double intra_us, port_us, uplink_us; /* the traffic at the data sheet's rates */
+    double host_us;                      /* a port's traffic at the rate of its PCIe link */
+    double channel_bytes;                /* that the busiest channel sends */
+} CsFittedShape;
+
+CsFittedShape cs_fitted_shape(const CsCommunicator *comm, const CsCall *call, CsAlgorithm algorithm,
+                              CsProtocol protocol);
+double cs_fitted_latency_us(const CsFittedParams *params, const CsFittedShape *shape);
+/* Also fills in `busy_us`, of CS_LINK_KINDS items. */
+double cs_fitted_transfer_us(const CsFittedParams *params, const CsFittedShape *shape, double *busy_us);

@@ -1,0 +1,277 @@
+#include "engine/analysis.h"
+
+#include <string.h>
+
+#include "base/arith.h"
+#include "engine/critical.h"
+#include "engine/intervals.h"
+#include "engine/memory.h"
+#include "engine/sharing.h"
+
+enum { LISTED_BUFFERS = 10 };
+
+/* Sums over ranks are kept wide, so that the means are exact and do not depend on folding. */
+__extension__ typedef __int128 Total;
+
+typedef struct {
+    const char *group, *collective;
+    gint64 calls, bytes; /* the most on any rank */
+    Total time, exposed;
+    gint64 rank_calls, rank_bytes;
+} Tally;
+
+typedef struct {
+    const CsRun *run;
+    const CsJob *job;
+    CsResult *result;
+    GArray *tallies;
+    Total compute, comm, exposed, peer_wait, interference;
+} Analysis;
+
+const char *cs_analysis_task_kind(const CsTask *task)
+{
+    static const char *const kernels[] = {"pointwise", "matmul", "attention"};
+    static const char *const others[] = {[CS_TASK_SEND] = "send", [CS_TASK_RECV] = "recv", [CS_TASK_WAIT] = "wait"};
+    if (task->kind == CS_TASK_COMPUTE)
+        return task->fixed_ns == CS_NONE ? kernels[task->kernel.kind] : "compute";
+    return task->kind == CS_TASK_COLLECTIVE ? cs_collective_names[task->call.collective] : others[task->kind];
+}
+
+static Tally *find_tally(Analysis *analysis, const CsRole *role, const CsTask *task)
+{
+    int group = cs_role_connection(role, task->connection)->group;
+    Tally fresh = {.group = group == CS_NONE ? "p2p" : cs_program_group(analysis->job->program, group)->name,
+                   .collective = cs_analysis_task_kind(task)};
+    for (guint i = 0; i < analysis->tallies->len; i++) {
+        Tally *tally = &g_array_index(analysis->tallies, Tally, i);
+        if (tally->collective == fresh.collective && !strcmp(tally->group, fresh.group))
+            return tally;
+    }
+    g_array_append_val(analysis->tallies, fresh);
+    return &g_array_index(analysis->tallies, Tally, analysis->tallies->len - 1);
+}
+
+static int compare_starts(gconstpointer a, gconstpointer b, gpointer starts)
+{
+    return CS_COMPARE(((const gint64 *)starts)[*(const int *)a], ((const gint64 *)starts)[*(const int *)b]);
+}
+
+/* An instant that several calls share goes to the one that started first. */
+static void tally_communication(Analysis *analysis, int class, GArray *calls, const GArray *computing, CsRankRow *row)
+{
+    const CsRole *role = cs_job_role(analysis->job, class);
+    gint64 *start = analysis->run->start + analysis->job->first_slot[class];
+    const gint64 *end = analysis->run->end + analysis->job->first_slot[class];
+    gint64 claimed = 0;
+    g_array_sort_with_data(calls, compare_starts, start);
+    for (guint i = 0; i < analysis->tallies->len; i++)
+        g_array_index(analysis->tallies, Tally, i).rank_calls = g_array_index(analysis->tallies, Tally, i).rank_bytes =
+            0;
+    CS_EACH (index, cs_ints_span(calls)) {
+        const CsTask *task = cs_role_task(role, index);
+        gint64 from = MAX(claimed, start[index]), exposed = cs_intervals_uncovered(computing, from, end[index], NULL);
+        row->comm_ns += MAX(0, end[index] - from);
+        row->exposed_ns += exposed;
+        claimed = MAX(claimed, end[index]);
+        Tally *tally = find_tally(analysis, role, task);
+        tally->time += (Total)(end[index] - start[index]) * row->count;
+        tally->exposed += (Total)exposed * row->count;
+        tally->rank_calls++;
+        tally->rank_bytes = cs_add(tally->rank_bytes, task->call.size_bytes);
+        tally->calls = MAX(tally->calls, tally->rank_calls);
+        tally->bytes = MAX(tally->bytes, tally->rank_bytes);
+    }
+}
+
+static void add_rank(Analysis *analysis, int class)
+{
+    const CsRun *run = analysis->run;
+    const CsJob *job = analysis->job;
+    const CsRankClass *ranks = cs_fold_class(job->fold, class);
+    CsRankRow row = {.rank = ranks->rank, .count = ranks->count, .peak_bytes = cs_memory_peak(run, class, NULL).bytes};
+    g_autoptr(GArray) computing = cs_intervals_new();
+    g_autoptr(GArray) waiting = cs_intervals_new();
+    g_autoptr(GArray) calls = cs_ints_new();
+    gint64 alone = 0;
+    CS_EACH (task, cs_order_span(run->order, ranks->role)) {
+        int slot = job->first_slot[class] + task;
+        row.span_ns = MAX(row.span_ns, run->end[slot]);
+        if (job->transfer_of[slot] == CS_NONE) {
+            cs_intervals_add(computing, run->start[slot], run->end[slot]);
+            alone += job->alone_ns[slot];
+        } else {
+            cs_intervals_add(waiting, run->start[slot], run->begun[job->transfer_of[slot]]);
+            cs_ints_add(calls, task);
+        }
+    }
+    row.compute_ns = cs_intervals_merge(computing);
+    row.peer_wait_ns = cs_intervals_merge(waiting);
+    tally_communication(analysis, class, calls, computing, &row);
+    row.idle_ns = run->makespan - row.compute_ns - row.exposed_ns;
+    g_array_append_val(analysis->result->parts[CS_PART_RANKS], row);
+    analysis->compute += (Total)row.compute_ns * row.count;
+    analysis->comm += (Total)row.comm_ns * row.count;
+    analysis->exposed += (Total)row.exposed_ns * row.count;
+    analysis->peer_wait += (Total)row.peer_wait_ns * row.count;
+    analysis->interference += (Total)MAX(0, row.compute_ns - alone) * row.count;
+}
+
+static void summarise(Analysis *analysis)
+{
+    CsResult *result = analysis->result;
+    CsSummary *summary = &result->summary;
+    int world = analysis->job->program->world;
+    summary->gpus = world;
+    summary->makespan_ns = summary->step_ns = analysis->run->makespan;
+    summary->compute_ns = (gint64)(analysis->compute / world);
+    summary->comm_ns = (gint64)(analysis->comm / world);
+    summary->exposed_ns = (gint64)(analysis->exposed / world);
+    summary->peer_wait_ns = (gint64)(analysis->peer_wait / world);
+    summary->interference_ns = (gint64)(analysis->interference / world);
+    summary->hidden_ns = summary->comm_ns - summary->exposed_ns;
+    summary->idle_ns = (gint64)(((Total)summary->makespan_ns * world - analysis->compute - analysis->exposed) / world);
+    for (guint i = 0; i < analysis->tallies->len; i++) {
+        const Tally *tally = &g_array_index(analysis->tallies, Tally, i);
+        CsCollectiveRow row = {cs_arena_strdup(result->arena, tally->group),
+                               tally->collective,
+                               tally->calls,
+                               tally->bytes,
+                               (gint64)(tally->time / world),
+                               (gint64)(tally->exposed / world)};
+        g_array_append_val(result->parts[CS_PART_COLLECTIVES], row);
+    }
+}
+
+static void add_critical_path(Analysis *analysis)
+{
+    const CsJob *job = analysis->job;
+    CsResult *result = analysis->result;
+    GArray *rows = result->parts[CS_PART_CRITICAL_PATH];
+    g_autoptr(GArray) path = cs_critical_path(analysis->run);
+    for (guint i = 0; i < path->len; i++) {
+        CsPair at = g_array_index(path, CsPair, i);
+        const CsTask *task = cs_role_task(cs_job_role(job, at.from), at.to);
+        int slot = job->first_slot[at.from] + at.to, rank = cs_fold_class(job->fold, at.from)->rank;
+        gint64 time = analysis->run->end[slot] - analysis->run->start[slot];
+        if (!time)
+            continue;
+        *(cs_task_communicates(task) ? &result->summary.critical_comm_ns : &result->summary.critical_compute_ns) +=
+            time;
+        const char *kind = cs_task_communicates(task) ? cs_analysis_task_kind(task) : "compute";
+        const char *name = cs_arena_strdup(result->arena, task->name);
+        CsCriticalRow *last = rows->len ? &g_array_index(rows, CsCriticalRow, rows->len - 1) : NULL;
+        if (last && last->rank == rank && !strcmp(last->kind, kind)) {
+            last->last = name;
+            last->tasks++;
+            last->time_ns += time;
+        } else {
+            CsCriticalRow row = {rank, kind, name, name, 1, analysis->run->start[slot], time};
+            g_array_append_val(rows, row);
+        }
+    }
+}
+
+static void add_busiest_link(Analysis *analysis)
+{
+    const CsJob *job = analysis->job;
+    g_autofree Total *busy = g_new0(Total, job->fold->links->len);
+    for (guint i = 0; i < job->transfers->len; i++) {
+        const CsTransfer *transfer = cs_job_transfer(job, (int)i);
+        const GArray *links = cs_fold_route(job->fold, transfer->route)->links;
+        for (guint j = 0; j < links->len; j++) {
+            const CsRouteLink *link = &g_array_index(links, CsRouteLink, j);
+            busy[link->link] += (Total)cs_sharing_demand(job, transfer, link) * link->copies * transfer->price.ns;
+        }
+    }
+    guint busiest = 0;
+    for (guint link = 1; link < job->fold->links->len; link++)
+        if (busy[link] > busy[busiest])
+            busiest = link;
+    if (!busy[busiest])
+        return;
+    g_autofree char *name = cs_fold_link_name(job->fold, (int)busiest);
+    analysis->result->summary.busiest_link = cs_arena_strdup(analysis->result->arena, name);
+    analysis->result->summary.busiest_link_share =
+        fmin(1, (double)busy[busiest] / (double)CS_WHOLE / (double)analysis->run->makespan);
+}
+
+static int compare_sizes(gconstpointer a, gconstpointer b, gpointer role)
+{
+    return CS_COMPARE(cs_role_buffer(role, *(const int *)b)->bytes, cs_role_buffer(role, *(const int *)a)->bytes);
+}
+
+static void add_peak(Analysis *analysis)
+{
+    CsResult *result = analysis->result;
+    int class = 0;
+    for (int i = 1; i < cs_job_classes(analysis->job); i++)
+        if (g_array_index(result->parts[CS_PART_RANKS], CsRankRow, i).peak_bytes >
+            g_array_index(result->parts[CS_PART_RANKS], CsRankRow, class).peak_bytes)
+            class = i;
+    const CsRole *role = cs_job_role(analysis->job, class);
+    g_autoptr(GArray) live = cs_ints_new();
+    gint64 rest = result->summary.peak_bytes = cs_memory_peak(analysis->run, class, live).bytes;
+    g_array_sort_with_data(live, compare_sizes, (gpointer)role);
+    for (guint i = 0; i < MIN(live->len, LISTED_BUFFERS + 1); i++) {
+        const CsBuffer *buffer = cs_role_buffer(role, g_array_index(live, int, i));
+        CsBufferRow row = {cs_fold_class(analysis->job->fold, class)->rank,
+                           cs_arena_strdup(result->arena, buffer->name), buffer->bytes};
+        if (i == LISTED_BUFFERS && live->len > i + 1)
+            row = (CsBufferRow){row.rank, cs_arena_printf(result->arena, "(%u smaller ones)", live->len - i), rest};
+        rest -= row.bytes;
+        g_array_append_val(result->parts[CS_PART_PEAK_BUFFERS], row);
+    }
+}
+
+static void add_timeline(Analysis *analysis, int class)
+{
+    const CsJob *job = analysis->job;
+    const CsRun *run = analysis->run;
+    CsArena *arena = analysis->result->arena;
+    const CsRole *role = cs_job_role(job, class);
+    const CsRankClass *ranks = cs_fold_class(job->fold, class);
+    const char **streams = cs_arena_array(arena, const char *, role->connections->len + 1);
+    for (guint i = 0; i <= role->connections->len; i++) {
+        g_autofree char *name = cs_program_stream_name(job->program, ranks->rank, (int)i);
+        streams[i] = cs_arena_strdup(arena, name);
+    }
+    gint64 reached = 0; /* by the compute stream */
+    CS_EACH (index, cs_order_span(run->order, ranks->role)) {
+        const CsTask *task = cs_role_task(role, index);
+        int slot = job->first_slot[class] + index, transfer = job->transfer_of[slot];
+        CsTaskRow row = {ranks->rank,
+                         task->stream,
+                         streams[task->stream],
+                         cs_arena_strdup(arena, task->name),
+                         cs_arena_strdup(arena, task->op),
+                         cs_analysis_task_kind(task),
+                         .start_ns = task->kind == CS_TASK_WAIT ? reached : run->start[slot],
+                         .end_ns = run->end[slot]};
+        if (transfer != CS_NONE) {
+            const CsEstimate *estimate = &cs_job_transfer(job, transfer)->price.estimate;
+            row.peer_wait_ns = run->begun[transfer] - row.start_ns;
+            row.size_bytes = task->call.size_bytes;
+            row.algorithm = task->fixed_ns == CS_NONE ? cs_algorithm_names[estimate->algorithm] : NULL;
+            row.protocol = task->fixed_ns == CS_NONE ? cs_protocol_names[estimate->protocol] : NULL;
+        }
+        if (!cs_task_is_async(task))
+            reached = row.end_ns;
+        g_array_append_val(analysis->result->parts[CS_PART_TASKS], row);
+    }
+}
+
+CsResult *cs_analysis_run(const CsRun *run)
+{
+    g_autoptr(GArray) tallies = g_array_new(FALSE, FALSE, sizeof(Tally));
+    Analysis analysis = {run, run->job, cs_result_new(), .tallies = tallies};
+    for (int class = 0; class < cs_job_classes(run->job); class ++) {
+        add_rank(&analysis, class);
+        if (!class || run->job->first_slot[class + 1] <= CS_MOST_TIMELINE_TASKS)
+            add_timeline(&analysis, class);
+    }
+    summarise(&analysis);
+    add_critical_path(&analysis);
+    add_busiest_link(&analysis);
+    add_peak(&analysis);
+    return analysis.result;
+}

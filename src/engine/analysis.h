@@ -1,0 +1,18 @@
+/* Turns a run into a result that explains it.
+ *
+ * A rank's communication time is the time in which any of its communication has started and not ended, waiting for
+ * peers included. It is exposed while no kernel runs. Compute, exposed communication and idle time add up to the
+ * makespan. */
+#pragma once
+
+#include "engine/engine.h"
+#include "engine/result.h"
+
+/* The timeline holds the first rank of each class, up to this many tasks; at least one rank is always kept. */
+#define CS_MOST_TIMELINE_TASKS 2000000
+
+/* Fills in all that the run alone decides: not the labels, the limit, the bound or the moves. */
+CsResult *cs_analysis_run(const CsRun *run);
+
+/* "matmul", "attention", "pointwise", "compute" (opaque), a collective's name, "send", "recv" or "wait". */
+const char *cs_analysis_task_kind(const CsTask *task);

@@ -1,0 +1,6 @@
+/* Says who waits for what in a run that has stopped short. */
+#pragma once
+
+#include "engine/engine.h"
+
+void cs_deadlock_report(const CsRun *run, GError **error);

@@ -1,0 +1,23 @@
+/* The discrete-event engine: runs a job in one order.
+ *
+ * A task starts when its stream is free and its predecessors have ended; communication also follows the compute
+ * stream's task before it in the order. A transfer begins once all its ranks have started it. A run costs O(n log n) in
+ * the simulated tasks, plus what sharing.h says, and the same input gives the same times. */
+#pragma once
+
+#include "engine/job.h"
+#include "program/order.h"
+
+typedef struct {
+    const CsJob *job;
+    const CsOrder *order;
+    gint64 makespan;
+    gint64 *start, *end; /* by slot; CS_NONE if it never happened. A wait starts when it is over */
+    gint64 *begun;       /* by transfer: when its last rank arrived */
+    GPtrArray *edges;    /* by role: CsPair of all that held a task back, the streams' orders included */
+} CsRun;
+
+/* A run that cannot finish is a CS_ERROR_DEADLOCK that says who waits for what. The arguments must outlive the run. */
+CsRun *cs_engine_run(const CsJob *job, const CsOrder *order, GError **error);
+void cs_run_free(CsRun *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsRun, cs_run_free)

@@ -1,0 +1,252 @@
+#include "engine/fold.h"
+
+#include "base/arith.h"
+#include "base/colours.h"
+
+/* The graph to be coloured has the ranks, then the ports, then the leaves, then every route. */
+enum { OUTBOUND = 1, INBOUND = 2, BOTH_WAYS = 3 };
+
+typedef struct {
+    const CsCommunicator *comm;
+    int group;
+
+} Route;
+
+typedef struct {
+    const CsProgram *program;
+    const CsTopology *topology;
+    CsFold *fold;
+    int first_port, first_leaf, first_route;
+    GArray *colours, *routes;
+    GArray
+        *edges; /* from a route: to a rank, labelled with its connection and directions; to a link, with directions */
+    int *class_of, *first_of_class;
+} Builder;
+
+static void add_node(Builder *builder, guint64 kind, guint64 a, double b)
+{
+    guint64 colour = cs_hash_mix(cs_hash_mix(kind, a), (guint64)cs_round(b * 1e6));
+    g_array_append_val(builder->colours, colour);
+}
+
+static void add_hardware(Builder *builder)
+{
+    const CsTopology *topology = builder->topology;
+    int world = builder->program->world;
+    for (int rank = 0; rank < world; rank++)
+        add_node(builder, 1, (guint64)builder->program->role_of[rank], cs_topology_compute_speed(topology, rank));
+    builder->first_port = world;
+    for (int port = 0; topology->network.nics && port <= cs_topology_port_of(topology, world - 1); port++)
+        add_node(builder, 2, 0, cs_topology_port_bandwidth(topology, port) / 1e6);
+    builder->first_leaf = (int)builder->colours->len;
+    for (int leaf = 0; leaf <= cs_topology_leaf_of(topology, world - 1); leaf++)
+        add_node(builder, 3, 0, 0);
+    builder->first_route = (int)builder->colours->len;
+}
+
+static int find_connection(const Builder *builder, int rank, CsConnection wanted)
+{
+    const CsRole *role = cs_program_role(builder->program, builder->program->role_of[rank]);
+    for (int i = 0; i < (int)role->connections->len; i++) {
+        const CsConnection *connection = cs_role_connection(role, i);
+        if (connection->kind == wanted.kind && connection->group == wanted.group && connection->offset == wanted.offset)
+            return i;
+    }
+    return CS_NONE;
+}
+
+static void open_route(Builder *builder, CsSpan ranks, int group)
+{
+    CsPlacement placement = cs_placement_of(builder->topology, ranks);
+    Route route = {cs_cost_model_bind(builder->fold->model, &placement), group};
+    g_array_append_val(builder->routes, route);
+    add_node(builder, 4, (guint64)cs_placement_hash(&placement), group + 1);
+}
+
+static void add_edge(Builder *builder, int node, int label)
+{
+    CsColourEdge edge = {(int)builder->colours->len - 1, node, label};
+    g_array_append_val(builder->edges, edge);
+}
+
+/* Joins a rank to the open route, and with it those of its links that `previous` does not share. */
+static void add_end(Builder *builder, int rank, int previous, CsConnection connection, int directions)
+{
+    const CsTopology *topology = builder->topology;
+    const CsPlacement *placement = &g_array_index(builder->routes, Route, builder->routes->len - 1).comm->placement;
+    add_edge(builder, rank, (find_connection(builder, rank, connection) + 1) * 4 + directions);
+    int port = cs_topology_port_of(topology, rank), leaf = cs_topology_leaf_of(topology, rank);
+    if (placement->domains > 1 && (previous == CS_NONE || port != cs_topology_port_of(topology, previous)))
+        add_edge(builder, builder->first_port + port, directions);
+    /* A spine that is not oversubscribed is never narrower than the ports below it. */
+    if (placement->leaves > 1 && topology->network.oversubscription > 1 &&
+        (previous == CS_NONE || leaf != cs_topology_leaf_of(topology, previous)))
+        add_edge(builder, builder->first_leaf + leaf, directions);
+}
+
+static void add_communicator(Builder *builder, int group, CsSpan members)
+{
+    CsConnection connection = {CS_TASK_COLLECTIVE, group, 0};
+    int users = 0, previous = CS_NONE;
+    for (int i = 0; i < members.length && !users; i++)
+        users += find_connection(builder, members.items[i], connection) != CS_NONE;
+    if (!users)
+        return;
+    open_route(builder, members, group);
+    CS_EACH (rank, members) {
+        add_end(builder, rank, previous, connection, BOTH_WAYS);
+        previous = rank;
+    }
+}
+
+static void add_pairs(Builder *builder, int rank)
+{
+    const CsRole *role = cs_program_role(builder->program, builder->program->role_of[rank]);
+    for (int i = 0; i < (int)role->connections->len; i++) {
+        const CsConnection *connection = cs_role_connection(role, i);
+        gboolean sends = connection->kind == CS_TASK_SEND;
+        int peer = rank + connection->offset, from = sends ? rank : peer, to = sends ? peer : rank;
+        CsConnection send = {CS_TASK_SEND, CS_NONE, to - from}, receive = {CS_TASK_RECV, CS_NONE, from - to};
+        if (connection->kind == CS_TASK_COLLECTIVE || (!sends && find_connection(builder, from, send) != CS_NONE))
+            continue;
+        open_route(builder, (CsSpan){(int[]){MIN(from, to), MAX(from, to)}, 2}, CS_NONE);
+        add_end(builder, from, CS_NONE, send, OUTBOUND);
+        add_end(builder, to, CS_NONE, receive, INBOUND);
+    }
+}
+
+static void collect_classes(Builder *builder)
+{
+    int nodes = (int)builder->colours->len;
+    builder->first_of_class = cs_ints_filled(nodes, CS_NONE);
+    for (int node = 0; node < nodes; node++) {
+        int class = builder->class_of[node];
+        if (builder->first_of_class[class] != CS_NONE) {
+            if (node < builder->first_port)
+                g_array_index(builder->fold->classes, CsRankClass, class).count++;
+            continue;
+        }
+        builder->first_of_class[class] = node;
+        if (node >= builder->first_route) {
+            const Route *route = &g_array_index(builder->routes, Route, node - builder->first_route);
+            CsRoute folded = {route->comm, route->group, g_array_new(FALSE, FALSE, sizeof(CsRouteEnd)),
+                              g_array_new(FALSE, FALSE, sizeof(CsRouteLink))};
+            g_array_append_val(builder->fold->routes, folded);
+            continue;
+        }
+        CsLink link = {CS_LINK_INTRA, node, FALSE};
+        if (node >= builder->first_leaf)
+            link = (CsLink){CS_LINK_UPLINK, node - builder->first_leaf, FALSE};
+        else if (node >= builder->first_port)
+            link = (CsLink){CS_LINK_PORT, node - builder->first_port, FALSE};
+        CsLink both[] = {link, {link.kind, link.index, TRUE}};
+        g_array_append_vals(builder->fold->links, both, 2);
+        if (node < builder->first_port) {
+            CsRankClass ranks = {node, 1, builder->program->role_of[node],
+                                 cs_topology_compute_speed(builder->topology, node)};
+            g_array_append_val(builder->fold->classes, ranks);
+        }
+    }
+}
+
+static CsRoute *route_of(const Builder *builder, int node)
+{
+    int first = (int)builder->fold->links->len / 2;
+    return &g_array_index(builder->fold->routes, CsRoute, builder->class_of[node] - first);
+}
+
+/* A route's ends are read off the first route of its class. Its links are read off the first link of theirs, where
+ * each route of the class that crosses it counts as a copy. */
+static void collect_routes(Builder *builder)
+{
+    const CsFold *fold = builder->fold;
+    g_autofree int *last_route = cs_ints_filled((int)fold->classes->len, CS_NONE);
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    for (guint i = 0; i < builder->edges->len; i++) {
+        const CsColourEdge *edge = &g_array_index(builder->edges, CsColourEdge, i);
+        CsRoute *route = route_of(builder, edge->a);
+        int class = builder->class_of[edge->b];
+        if (edge->b < builder->first_port && builder->first_of_class[builder->class_of[edge->a]] == edge->a &&
+            last_route[class] != edge->a) {
+            CsRouteEnd end = {class, edge->label / 4 - 1, edge->b};
+            g_array_append_val(route->ends, end);
+            last_route[class] = edge->a;
+        }
+        for (int inbound = 0; inbound < 2 && builder->first_of_class[class] == edge->b; inbound++) {
+            if (!((guint)edge->label & (inbound ? INBOUND : OUTBOUND)))
+                continue;
+            CsRouteLink link = {2 * class + inbound, 1, 1};
+            gint64 key = (gint64)builder->class_of[edge->a] * fold->links->len + link.link;
+            guint seen = GPOINTER_TO_UINT(g_hash_table_lookup(known, &key));
+            if (seen) {
+                g_array_index(route->links, CsRouteLink, seen - 1).copies++;
+                continue;
+            }
+            if (edge->b >= builder->first_port && edge->b < builder->first_leaf)
+                link.weight = route->comm->placement.port_bandwidth /
+                              cs_topology_port_bandwidth(builder->topology, edge->b - builder->first_port);
+            g_array_append_val(route->links, link);
+            g_hash_table_insert(known, g_memdup2(&key, sizeof key), GUINT_TO_POINTER(route->links->len));
+        }
+    }
+}
+
+static void route_clear(gpointer data)
+{
+    CsRoute *route = data;
+    g_array_unref(route->ends);
+    g_array_unref(route->links);
+}
+
+CsFold *cs_fold_new(const CsProgram *program, CsCostModel *model, gboolean fold, GPtrArray *warnings, GError **error)
+{
+    const CsTopology *topology = model->topology;
+    if (!cs_topology_check_ranks(topology, program->world, error))
+        return NULL;
+    if (program->world < cs_topology_ranks(topology))
+        cs_warn(warnings, "the workload runs on the first %d of the topology's %d GPUs", program->world,
+                cs_topology_ranks(topology));
+    g_autoptr(GArray) colours = g_array_new(FALSE, FALSE, sizeof(guint64));
+    g_autoptr(GArray) routes = g_array_new(FALSE, FALSE, sizeof(Route));
+    g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(CsColourEdge));
+    CsFold *result = g_new0(CsFold, 1);
+    *result = (CsFold){model, g_array_new(FALSE, FALSE, sizeof(CsRankClass)),
+                       g_array_new(FALSE, FALSE, sizeof(CsRoute)), g_array_new(FALSE, FALSE, sizeof(CsLink))};
+    g_array_set_clear_func(result->routes, route_clear);
+    Builder builder = {program, topology, result, .colours = colours, .routes = routes, .edges = edges};
+    add_hardware(&builder);
+    for (int group = 0; group < (int)program->groups->len; group++)
+        for (int i = 0; i < cs_program_group(program, group)->communicators; i++)
+            add_communicator(&builder, group, cs_group_members(cs_program_group(program, group), i));
+    for (int rank = 0; rank < program->world; rank++)
+        add_pairs(&builder, rank);
+    builder.class_of = cs_colours_refine(&g_array_index(colours, guint64, 0), (int)colours->len, edges, fold);
+    collect_classes(&builder);
+    collect_routes(&builder);
+    g_free(builder.class_of);
+    g_free(builder.first_of_class);
+    for (guint i = 0; i < result->routes->len; i++)
+        cs_estimator_check_ground(cs_fold_route(result, (int)i)->comm, warnings);
+    return result;
+}
+
+void cs_fold_free(CsFold *fold)
+{
+    g_array_unref(fold->classes);
+    g_array_unref(fold->routes);
+    g_array_unref(fold->links);
+    g_free(fold);
+}
+
+char *cs_fold_link_name(const CsFold *fold, int link)
+{
+    const CsTopology *topology = fold->model->topology;
+    const CsLink *which = &g_array_index(fold->links, CsLink, link);
+    if (which->kind == CS_LINK_UPLINK)
+        return g_strdup_printf("uplink of leaf %d", which->index);
+    if (which->kind == CS_LINK_INTRA)
+        return g_strdup_printf("%s of rank %d", topology->node.interconnect == CS_INTERCONNECT_PCIE ? "PCIe" : "NVLink",
+                               which->index);
+    int ports = cs_topology_ports_per_node(topology);
+    return g_strdup_printf("NIC %d of node %d", which->index % ports, which->index / ports);
+}

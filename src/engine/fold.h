@@ -1,0 +1,66 @@
+/* Lays a program on a cluster, and folds what is equal.
+ *
+ * Ranks fold into a class when their roles, their speeds and, recursively, their routes and those routes' links agree.
+ * A route is a communicator, or one direction between two ranks. One rank, route and link of each class is simulated.
+ * The fold depends only on the roles' connections, so it also serves any rewrite of the program that keeps them.
+ * It costs a few passes over the ranks. */
+#pragma once
+
+#include "cost/estimator.h"
+#include "program/program.h"
+
+typedef struct {
+    int rank; /* the first */
+    int count, role;
+    double speed;
+} CsRankClass;
+
+typedef struct {
+    int class, connection;
+    int rank; /* one of that class on the route, for messages */
+} CsRouteEnd;
+
+typedef struct {
+    int link;
+    int copies;    /* how many routes of the class cross one link of the class */
+    double weight; /* the route's slowest link of this kind, over this one */
+} CsRouteLink;
+
+typedef struct {
+    const CsCommunicator *comm;
+    int group;            /* CS_NONE for a pair of ranks, whose first end is the sender */
+    GArray *ends, *links; /* an end's connection is CS_NONE if its role has none for this route */
+} CsRoute;
+
+/* One direction of a link. */
+typedef struct {
+    CsLinkKind kind;
+    int index; /* of the first rank, port or leaf in the class */
+    gboolean inbound;
+} CsLink;
+
+typedef struct {
+    CsCostModel *model;
+    GArray *classes, *routes, *links;
+} CsFold;
+
+CsFold *cs_fold_new(const CsProgram *program, CsCostModel *model, gboolean fold, GPtrArray *warnings, GError **error);
+void cs_fold_free(CsFold *fold);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsFold, cs_fold_free)
+
+char *cs_fold_link_name(const CsFold *fold, int link);
+
+static inline const CsRankClass *cs_fold_class(const CsFold *fold, int class)
+{
+    return &g_array_index(fold->classes, CsRankClass, class);
+}
+
+static inline const CsRoute *cs_fold_route(const CsFold *fold, int route)
+{
+    return &g_array_index(fold->routes, CsRoute, route);
+}
+
+static inline const CsRouteEnd *cs_route_end(const CsRoute *route, int end)
+{
+    return &g_array_index(route->ends, CsRouteEnd, end);
+}

@@ -1,0 +1,60 @@
+#include "engine/intervals.h"
+
+#include "base/lists.h"
+
+GArray *cs_intervals_new(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(CsInterval));
+}
+
+void cs_intervals_add(GArray *intervals, gint64 start, gint64 end)
+{
+    CsInterval interval = {start, end};
+    if (intervals && start < end)
+        g_array_append_val(intervals, interval);
+}
+
+static int compare_starts(gconstpointer a, gconstpointer b)
+{
+    return CS_COMPARE(((const CsInterval *)a)->start, ((const CsInterval *)b)->start);
+}
+
+gint64 cs_intervals_merge(GArray *intervals)
+{
+    g_array_sort(intervals, compare_starts);
+    guint kept = 0;
+    gint64 total = 0;
+    for (guint i = 0; i < intervals->len; i++) {
+        CsInterval next = g_array_index(intervals, CsInterval, i);
+        CsInterval *last = kept ? &g_array_index(intervals, CsInterval, kept - 1) : NULL;
+        if (last && next.start <= last->end) {
+            total += MAX(0, next.end - last->end);
+            last->end = MAX(last->end, next.end);
+        } else {
+            total += next.end - next.start;
+            g_array_index(intervals, CsInterval, kept++) = next;
+        }
+    }
+    g_array_set_size(intervals, kept);
+    return total;
+}
+
+gint64 cs_intervals_uncovered(const GArray *set, gint64 start, gint64 end, GArray *out)
+{
+    guint low = 0, high = set->len;
+    while (low < high) {
+        guint middle = (low + high) / 2;
+        if (g_array_index(set, CsInterval, middle).end <= start)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    gint64 total = 0;
+    for (guint i = low; start < end; i++) {
+        CsInterval cover = i < set->len ? g_array_index(set, CsInterval, i) : (CsInterval){end, end};
+        total += MAX(0, MIN(cover.start, end) - start);
+        cs_intervals_add(out, start, MIN(cover.start, end));
+        start = cover.end;
+    }
+    return total;
+}

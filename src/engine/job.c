@@ -1,0 +1,271 @@
+#include "engine/job.h"
+
+#include "base/arith.h"
+#include "base/units.h"
+#include "cost/traffic.h"
+
+/* A call of unknown size is taken to hold as many SMs as one of this size. */
+#define USUAL_SIZE CS_GIB
+
+enum { MOST_SLOTS = 1 << 28 };
+
+static void finish_price(const CsJob *job, const CsRoute *route, const CsCall *call, CsPrice *price)
+{
+    const CsCostModel *model = job->fold->model;
+    if (!price->ns)
+        return;
+    for (int kind = 0; kind < CS_LINK_KINDS; kind++)
+        price->demand[kind] =
+            cs_round((double)CS_WHOLE * fmin(1, 1e3 * price->estimate.busy_us[kind] / (double)price->ns));
+    CsTraffic traffic = cs_traffic_of(&route->comm->placement, call, price->estimate.algorithm);
+    if (job->interference)
+        price->pressure = cs_kernel_pressure(&model->kernels, &model->topology->gpu, price->estimate.channels,
+                                             1e9 * traffic.memory / (double)price->ns);
+}
+
+gboolean cs_job_price(const CsJob *job, const CsRoute *route, const CsCall *call, CsPrice *price, GError **error)
+{
+    *price = (CsPrice){0};
+    if (!cs_estimator_run(route->comm, call, &price->estimate, error))
+        return FALSE;
+    price->ns = cs_round(1e3 * price->estimate.time_us);
+    finish_price(job, route, call, price);
+    return TRUE;
+}
+
+static gboolean price_task(const CsJob *job, const CsRoute *route, const CsTask *task, CsPrice *price, GError **error)
+{
+    if (task->fixed_ns == CS_NONE)
+        return cs_job_price(job, route, &task->call, price, error);
+    CsCall call = task->call;
+    CsEstimate estimate;
+    call.size_bytes = task->sized ? call.size_bytes : USUAL_SIZE;
+    if (!cs_estimator_run(route->comm, &call, &estimate, error))
+        return FALSE;
+    *price = (CsPrice){.ns = task->fixed_ns,
+                       .estimate = {estimate.algorithm, estimate.protocol, .channels = estimate.channels}};
+    if (task->sized)
+        price->estimate = estimate;
+    finish_price(job, route, &task->call, price);
+    return TRUE;
+}
+
+static char *describe(const CsRouteEnd *end, const CsTask *task)
+{
+    const char *what = task->kind == CS_TASK_COLLECTIVE ? cs_collective_names[task->call.collective] : task->op;
+    if (!task->sized)
+        return g_strdup_printf("rank %d's \"%s\" (%s)", end->rank, task->name, what);
+    return g_strdup_printf("rank %d's \"%s\" (%s of %" G_GINT64_FORMAT " bytes)", end->rank, task->name, what,
+                           task->call.size_bytes);
+}
+
+static gboolean fail_mismatch(const CsJob *job, const CsRoute *route, int a, const CsTask *ours, int b,
+                              const CsTask *theirs, GError **error)
+{
+    g_autofree char *first = describe(cs_route_end(route, a), ours);
+    g_autofree char *second = theirs ? describe(cs_route_end(route, b), theirs) : NULL;
+    g_autofree char *scope = route->group == CS_NONE
+                                 ? g_strdup_printf("tag %d", ours->tag)
+                                 : g_strdup_printf("group %s", cs_program_group(job->program, route->group)->name);
+    if (theirs)
+        return cs_fail_as(error, CS_ERROR_DEADLOCK, "ranks disagree on %s: %s meets %s", scope, first, second);
+    return cs_fail_as(error, CS_ERROR_DEADLOCK, "deadlock on %s: %s waits for rank %d, which has no matching %s", scope,
+                      first, cs_route_end(route, b)->rank,
+                      route->group != CS_NONE      ? "collective"
+                      : ours->kind == CS_TASK_SEND ? "recv"
+                                                   : "send");
+}
+
+static gboolean calls_agree(const CsTask *a, const CsTask *b)
+{
+    if (a->call.collective != b->call.collective)
+        return FALSE;
+    if (cs_collective_reduces(a->call.collective) && a->call.reduction != b->call.reduction)
+        return FALSE;
+    return !a->sized || !b->sized || a->call.size_bytes == b->call.size_bytes || a->call.collective == CS_ALL_TO_ALL;
+}
+
+/* Adds the transfer that joins one task from each end. Ranks may send unequal amounts in an all-to-all, and the
+ * largest sets its time. */
+static gboolean add_transfer(CsJob *job, int route_index, const int *tasks, GError **error)
+{
+    const CsRoute *route = cs_fold_route(job->fold, route_index);
+    CsTask joint = *cs_role_task(cs_job_role(job, cs_route_end(route, 0)->class), tasks[0]);
+    int speaker = 0;
+    gint64 fixed_ns = CS_NONE;
+    for (int end = 0; end < (int)route->ends->len; end++) {
+        const CsTask *task = cs_role_task(cs_job_role(job, cs_route_end(route, end)->class), tasks[end]);
+        if (!calls_agree(&joint, task))
+            return fail_mismatch(job, route, speaker, &joint, end, task, error);
+        if (task->sized && (!joint.sized || task->call.size_bytes > joint.call.size_bytes)) {
+            joint = *task;
+            speaker = end;
+        }
+        fixed_ns = MAX(fixed_ns, task->fixed_ns);
+    }
+    joint.fixed_ns = fixed_ns;
+    CsTransfer transfer = {route_index, .first_task = (int)job->transfer_tasks->len};
+    if (!price_task(job, route, &joint, &transfer.price, error)) {
+        g_prefix_error(error, "%s: ", joint.name);
+        return FALSE;
+    }
+    for (int end = 0; end < (int)route->ends->len; end++) {
+        int slot = job->first_slot[cs_route_end(route, end)->class] + tasks[end];
+        job->transfer_of[slot] = (int)job->transfers->len;
+        job->alone_ns[slot] = transfer.price.ns;
+    }
+    g_array_append_vals(job->transfer_tasks, tasks, route->ends->len);
+    g_array_append_val(job->transfers, transfer);
+    return TRUE;
+}
+
+/* A role's communication by connection, in program order within each tag. */
+static CsLists list_by_connection(const CsRole *role)
+{
+    g_autoptr(GArray) by_tag = cs_pairs_new();
+    g_autoptr(GArray) pairs = cs_pairs_new();
+    for (int i = 0; i < cs_role_length(role); i++)
+        if (cs_task_communicates(cs_role_task(role, i)))
+            cs_pairs_add(by_tag, cs_role_task(role, i)->tag, i);
+    g_array_sort(by_tag, cs_pairs_compare);
+    for (guint i = 0; i < by_tag->len; i++) {
+        int task = g_array_index(by_tag, CsPair, i).to;
+        cs_pairs_add(pairs, cs_role_task(role, task)->connection, task);
+    }
+    return cs_lists_forward((int)role->connections->len, pairs);
+}
+
+static gboolean match_route(CsJob *job, int route_index, const CsLists *calls, GError **error)
+{
+    const CsRoute *route = cs_fold_route(job->fold, route_index);
+    int ends = (int)route->ends->len;
+    g_autofree int *tasks = g_new0(int, ends);
+    for (int turn = 0;; turn++) {
+        const CsTask *caller = NULL;
+        int calling = CS_NONE, absent = CS_NONE;
+        for (int i = 0; i < ends; i++) {
+            const CsRouteEnd *end = cs_route_end(route, i);
+            const CsLists *lists = &calls[cs_fold_class(job->fold, end->class)->role];
+            CsSpan list = end->connection == CS_NONE ? (CsSpan){0} : cs_lists_get(lists, end->connection);
+            const CsTask *task =
+                turn < list.length ? cs_role_task(cs_job_role(job, end->class), list.items[turn]) : NULL;
+            if (task)
+                tasks[i] = list.items[turn];
+            if (!task || (caller && task->tag > caller->tag)) {
+                absent = absent == CS_NONE ? i : absent;
+            } else if (!caller || task->tag < caller->tag) {
+                absent = caller ? calling : absent;
+                caller = task;
+                calling = i;
+            }
+        }
+        if (!caller)
+            return TRUE;
+        if (absent != CS_NONE)
+            return fail_mismatch(job, route, calling, caller, absent, NULL, error);
+        if (!add_transfer(job, route_index, tasks, error))
+            return FALSE;
+    }
+}
+
+static gboolean match_all(CsJob *job, GError **error)
+{
+    int roles = (int)job->program->roles->len;
+    g_autofree CsLists *calls = g_new0(CsLists, roles);
+    for (int role = 0; role < roles; role++)
+        calls[role] = list_by_connection(cs_program_role(job->program, role));
+    gboolean matched = TRUE;
+    for (int route = 0; matched && route < (int)job->fold->routes->len; route++)
+        matched = match_route(job, route, calls, error);
+    for (int role = 0; role < roles; role++)
+        cs_lists_clear(&calls[role]);
+    return matched;
+}
+
+static void price_compute(CsJob *job)
+{
+    const CsCostModel *model = job->fold->model;
+    g_autoptr(GPtrArray) times = g_ptr_array_new_with_free_func(g_free);
+    for (guint index = 0; index < job->program->roles->len; index++) {
+        const CsRole *role = cs_program_role(job->program, (int)index);
+        gint64 *ns = g_new0(gint64, cs_role_length(role) + 1);
+        g_ptr_array_add(times, ns);
+        job->memory_bound[index] = g_new0(double, cs_role_length(role) + 1);
+        for (int i = 0; i < cs_role_length(role); i++) {
+            const CsTask *task = cs_role_task(role, i);
+            CsKernelTime time = {MAX(0, task->fixed_ns), task->memory_bound};
+            if (task->kind == CS_TASK_COMPUTE && task->fixed_ns == CS_NONE)
+                time = cs_kernel_time(&model->kernels, &model->topology->gpu, &task->kernel);
+            ns[i] = time.ns;
+            job->memory_bound[index][i] = time.memory_bound;
+        }
+    }
+    for (int class = 0; class < cs_job_classes(job); class ++) {
+        const CsRankClass *ranks = cs_fold_class(job->fold, class);
+        const gint64 *ns = g_ptr_array_index(times, ranks->role);
+        for (int slot = job->first_slot[class], i = 0; slot < job->first_slot[class + 1]; slot++, i++)
+            job->alone_ns[slot] = ranks->speed == 1 ? ns[i] : cs_round((double)ns[i] / ranks->speed);
+    }
+}
+
+static gboolean check_total(const CsJob *job, GError **error)
+{
+    /* Sharing and interference stretch a step far less than the room that this leaves in 63 bits. */
+    for (int class = 0; class < cs_job_classes(job); class ++) {
+        gint64 total = 0;
+        for (int slot = job->first_slot[class]; slot < job->first_slot[class + 1]; slot++)
+            total = cs_add(total, job->alone_ns[slot]);
+        if (total > CS_TOO_LARGE / 64)
+            return cs_fail(error, "rank %d's tasks take more than a year; check their times and sizes",
+                           cs_fold_class(job->fold, class)->rank);
+    }
+    return TRUE;
+}
+
+CsJob *cs_job_new(const CsProgram *program, const CsFold *fold, gboolean interference, GError **error)
+{
+    g_autoptr(CsJob) job = g_new0(CsJob, 1);
+    *job = (CsJob){program,
+                   fold,
+                   interference,
+                   .first_slot = g_new0(int, fold->classes->len + 1),
+                   .memory_bound = g_new0(double *, program->roles->len + 1),
+                   .transfers = g_array_new(FALSE, FALSE, sizeof(CsTransfer)),
+                   .transfer_tasks = cs_ints_new()};
+    for (int class = 0; class < cs_job_classes(job); class ++) {
+        job->slots += cs_role_length(cs_job_role(job, class));
+        job->first_slot[class + 1] = job->slots;
+        if (job->slots > MOST_SLOTS) {
+            cs_fail(error, "the ranks that differ have more than %d tasks between them", MOST_SLOTS);
+            return NULL;
+        }
+    }
+    job->alone_ns = g_new0(gint64, job->slots + 1);
+    job->transfer_of = cs_ints_filled(job->slots, CS_NONE);
+    price_compute(job);
+    return match_all(job, error) && check_total(job, error) ? g_steal_pointer(&job) : NULL;
+}
+
+void cs_job_free(CsJob *job)
+{
+    for (double **bound = job->memory_bound; *bound; bound++)
+        g_free(*bound);
+    g_free(job->memory_bound);
+    g_free(job->first_slot);
+    g_free(job->alone_ns);
+    g_free(job->transfer_of);
+    g_array_unref(job->transfers);
+    g_array_unref(job->transfer_tasks);
+    g_free(job);
+}
+
+int cs_job_class_of_role(const CsJob *job, int role)
+{
+    int slowest = CS_NONE;
+    for (int class = 0; class < cs_job_classes(job); class ++) {
+        const CsRankClass *ranks = cs_fold_class(job->fold, class);
+        if (ranks->role == role && (slowest == CS_NONE || ranks->speed < cs_fold_class(job->fold, slowest)->speed))
+            slowest = class;
+    }
+    return slowest;
+}

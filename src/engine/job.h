@@ -1,0 +1,63 @@
+/* A program made ready to run: communication matched across ranks, and everything priced as if it ran alone.
+ * None of that depends on the order, so one job serves every schedule of its program. */
+#pragma once
+
+#include "engine/fold.h"
+
+/* What a call costs on a route. */
+typedef struct {
+    gint64 ns;
+    CsEstimate estimate;
+    CsPressure pressure;          /* on each GPU that takes part */
+    gint64 demand[CS_LINK_KINDS]; /* the share of a link that it fills, of CS_WHOLE */
+} CsPrice;
+
+/* One collective, or one send with its receive. */
+typedef struct {
+    int route;
+    int first_task; /* into `transfer_tasks`, which has a task for each end of the route */
+    CsPrice price;
+} CsTransfer;
+
+typedef struct {
+    const CsProgram *program;
+    const CsFold *fold;
+    gboolean interference;
+    /* A slot is a task of a rank class: first_slot[class] + task. */
+    int *first_slot, slots;
+    gint64 *alone_ns;      /* by slot */
+    int *transfer_of;      /* by slot, or CS_NONE */
+    double **memory_bound; /* by role and task */
+    GArray *transfers, *transfer_tasks;
+} CsJob;
+
+/* Ranks that disagree on their communication are a CS_ERROR_DEADLOCK. The program and the fold must outlive the job. */
+CsJob *cs_job_new(const CsProgram *program, const CsFold *fold, gboolean interference, GError **error);
+void cs_job_free(CsJob *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsJob, cs_job_free)
+
+/* The price of a call that is not in the program, such as a bucket. */
+gboolean cs_job_price(const CsJob *job, const CsRoute *route, const CsCall *call, CsPrice *price, GError **error);
+
+/* The slowest class that has a role. */
+int cs_job_class_of_role(const CsJob *job, int role);
+
+static inline int cs_job_classes(const CsJob *job)
+{
+    return (int)job->fold->classes->len;
+}
+
+static inline const CsRole *cs_job_role(const CsJob *job, int class)
+{
+    return cs_program_role(job->program, cs_fold_class(job->fold, class)->role);
+}
+
+static inline const CsTransfer *cs_job_transfer(const CsJob *job, int transfer)
+{
+    return &g_array_index(job->transfers, CsTransfer, transfer);
+}
+
+static inline int cs_job_transfer_task(const CsJob *job, const CsTransfer *transfer, int end)
+{
+    return g_array_index(job->transfer_tasks, int, transfer->first_task + end);
+}

@@ -1,0 +1,88 @@
+#include "engine/memory.h"
+
+#include "base/arith.h"
+#include "base/heap.h"
+
+/* Walks the compute stream. Only its tasks free buffers, so communication need only be woven in where it starts. */
+typedef struct {
+    const CsRole *role;
+    const gint64 *start;
+    gint64 live;
+    int steps, peak_step;
+    CsMemoryPeak peak;
+    int *born, *died; /* by buffer: the step, counted from 1 */
+    int *users;
+} Walk;
+
+static void allocate(Walk *walk, int task)
+{
+    walk->steps++;
+    CS_EACH (index, cs_lists_get(&walk->role->touched, task)) {
+        if (cs_role_buffer(walk->role, index)->producer != task)
+            continue;
+        walk->live = cs_add(walk->live, cs_role_buffer(walk->role, index)->bytes);
+        walk->born[index] = walk->steps;
+    }
+    if (walk->live > walk->peak.bytes) {
+        walk->peak = (CsMemoryPeak){walk->live, walk->start[task]};
+        walk->peak_step = walk->steps;
+    }
+}
+
+static void release(Walk *walk, int task)
+{
+    CS_EACH (index, cs_lists_get(&walk->role->touched, task)) {
+        const CsBuffer *buffer = cs_role_buffer(walk->role, index);
+        if (++walk->users[index] < cs_lists_get(&walk->role->users, index).length || buffer->kept)
+            continue;
+        walk->live -= MIN(walk->live, buffer->bytes);
+        walk->died[index] = walk->steps;
+    }
+}
+
+CsMemoryPeak cs_memory_peak(const CsRun *run, int class, GArray *live)
+{
+    const CsJob *job = run->job;
+    const CsRole *role = cs_job_role(job, class);
+    const gint64 *end = run->end + job->first_slot[class];
+    int buffers = (int)role->buffers->len;
+    g_autofree int *born = cs_ints_filled(buffers, 0), *died = cs_ints_filled(buffers, G_MAXINT);
+    g_autofree int *users = cs_ints_filled(buffers, 0);
+    g_auto(CsHeap) issued = {0};
+    Walk walk = {role, run->start + job->first_slot[class], .born = born, .died = died, .users = users};
+    for (int i = 0; i < buffers; i++)
+        if (cs_role_buffer(role, i)->producer == CS_NONE)
+            walk.peak.bytes = walk.live = cs_add(walk.live, cs_role_buffer(role, i)->bytes);
+    CS_EACH (task, cs_order_span(run->order, cs_fold_class(job->fold, class)->role)) {
+        if (cs_task_is_async(cs_role_task(role, task))) {
+            cs_heap_push(&issued, walk.start[task], task);
+            continue;
+        }
+        allocate(&walk, task);
+        /* What starts at the very instant that this task ends comes after it, unless this task waits for it. */
+        int awaited = cs_role_task(role, task)->partner;
+        while (issued.length && (issued.items[0].key < end[task] ||
+                                 (awaited != CS_NONE && issued.items[0].key <= walk.start[awaited]))) {
+            int started = cs_heap_pop(&issued).index;
+            allocate(&walk, started);
+            release(&walk, started);
+        }
+        release(&walk, task);
+    }
+    for (int i = 0; live && i < buffers; i++)
+        if (born[i] <= walk.peak_step && walk.peak_step <= died[i])
+            cs_ints_add(live, i);
+    return walk.peak;
+}
+
+gint64 cs_memory_highest(const CsRun *run, int *class)
+{
+    gint64 highest = CS_NONE;
+    for (int i = 0; i < cs_job_classes(run->job); i++) {
+        gint64 bytes = cs_memory_peak(run, i, NULL).bytes;
+        if (bytes > highest && class)
+            *class = i;
+        highest = MAX(highest, bytes);
+    }
+    return highest;
+}

@@ -1,0 +1,15 @@
+/* GPU memory over a run. A buffer lives from its producer's start to its last user's end; a wait uses the buffers of
+ * its communication. A peak costs O(n log n) in a rank's communication, and a pass over the rest. */
+#pragma once
+
+#include "engine/engine.h"
+
+typedef struct {
+    gint64 bytes, ns;
+} CsMemoryPeak;
+
+/* If `live` is given, it receives the indices of the buffers that make up the peak. */
+CsMemoryPeak cs_memory_peak(const CsRun *run, int class, GArray *live);
+
+/* The highest peak of any class, and that class if `class` is given. */
+gint64 cs_memory_highest(const CsRun *run, int *class);

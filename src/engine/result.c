@@ -1,0 +1,127 @@
+#include "engine/result.h"
+
+static const CsField summary_fields[] = {
+    CS_FIELD(CsSummary, id, "id", "run", ID),
+    CS_FIELD(CsSummary, name, "name", NULL, TEXT),
+    CS_FIELD(CsSummary, created, "created", NULL, TEXT),
+    CS_FIELD(CsSummary, workload, "workload", NULL, TEXT),
+    CS_FIELD(CsSummary, topology, "topology", NULL, TEXT),
+    CS_FIELD(CsSummary, schedule, "schedule", NULL, TEXT),
+    CS_FIELD(CsSummary, estimator, "estimator", NULL, TEXT),
+    CS_FIELD(CsSummary, version, "version", NULL, TEXT),
+    CS_FIELD(CsSummary, gpus, "gpus", NULL, INT),
+    CS_FIELD(CsSummary, makespan_ns, "makespan_us", NULL, TIME),
+    CS_FIELD(CsSummary, step_ns, "step_time_us", "step time", TIME),
+    CS_FIELD(CsSummary, lower_bound_ns, "lower_bound_us", "lower bound", TIME),
+    CS_FIELD(CsSummary, gap, "above_bound", "above the bound", PERCENT),
+    CS_FIELD(CsSummary, compute_ns, "compute_us", "compute", TIME),
+    CS_FIELD(CsSummary, interference_ns, "interference_us", "  slowed by overlap", TIME),
+    CS_FIELD(CsSummary, comm_ns, "comm_us", "communication", TIME),
+    CS_FIELD(CsSummary, hidden_ns, "hidden_comm_us", "  hidden", TIME),
+    CS_FIELD(CsSummary, exposed_ns, "exposed_comm_us", "  exposed", TIME),
+    CS_FIELD(CsSummary, peer_wait_ns, "peer_wait_us", "  waiting for peers", TIME),
+    CS_FIELD(CsSummary, idle_ns, "idle_us", "idle", TIME),
+    CS_FIELD(CsSummary, peak_bytes, "peak_memory_bytes", "peak memory", BYTES),
+    CS_FIELD(CsSummary, limit_bytes, "memory_limit_bytes", NULL, BYTES),
+    CS_FIELD(CsSummary, fits, "fits", "fits", BOOL),
+    CS_FIELD(CsSummary, critical_compute_ns, "critical_compute_us", NULL, TIME),
+    CS_FIELD(CsSummary, critical_comm_ns, "critical_comm_us", NULL, TIME),
+    CS_FIELD(CsSummary, busiest_link, "busiest_link", NULL, TEXT),
+    CS_FIELD(CsSummary, busiest_link_share, "busiest_link_utilization", NULL, PERCENT),
+    {0},
+};
+
+static const CsField rank_fields[] = {
+    CS_FIELD(CsRankRow, rank, "rank", "rank", INT),
+    CS_FIELD(CsRankRow, count, "count", "like it", INT),
+    CS_FIELD(CsRankRow, span_ns, "span_us", "span", TIME),
+    CS_FIELD(CsRankRow, compute_ns, "compute_us", "compute", TIME),
+    CS_FIELD(CsRankRow, comm_ns, "comm_us", "communication", TIME),
+    CS_FIELD(CsRankRow, exposed_ns, "exposed_comm_us", "exposed", TIME),
+    CS_FIELD(CsRankRow, peer_wait_ns, "peer_wait_us", "waiting for peers", TIME),
+    CS_FIELD(CsRankRow, idle_ns, "idle_us", "idle", TIME),
+    CS_FIELD(CsRankRow, peak_bytes, "peak_memory_bytes", "peak memory", BYTES),
+    {0},
+};
+
+static const CsField collective_fields[] = {
+    CS_FIELD(CsCollectiveRow, group, "group", "group", TEXT),
+    CS_FIELD(CsCollectiveRow, collective, "collective", "collective", TEXT),
+    CS_FIELD(CsCollectiveRow, calls, "calls", "calls", INT),
+    CS_FIELD(CsCollectiveRow, bytes, "size_bytes", "size", BYTES),
+    CS_FIELD(CsCollectiveRow, time_ns, "time_us", "time", TIME),
+    CS_FIELD(CsCollectiveRow, exposed_ns, "exposed_us", "exposed", TIME),
+    {0},
+};
+
+static const CsField critical_fields[] = {
+    CS_FIELD(CsCriticalRow, rank, "rank", "rank", INT),
+    CS_FIELD(CsCriticalRow, kind, "kind", "kind", TEXT),
+    CS_FIELD(CsCriticalRow, first, "first_task", "from", TEXT),
+    CS_FIELD(CsCriticalRow, last, "last_task", "to", TEXT),
+    CS_FIELD(CsCriticalRow, tasks, "tasks", "tasks", INT),
+    CS_FIELD(CsCriticalRow, start_ns, "start_us", "start", TIME),
+    CS_FIELD(CsCriticalRow, time_ns, "time_us", "time", TIME),
+    {0},
+};
+
+static const CsField buffer_fields[] = {
+    CS_FIELD(CsBufferRow, rank, "rank", "rank", INT),
+    CS_FIELD(CsBufferRow, buffer, "buffer", "buffer", TEXT),
+    CS_FIELD(CsBufferRow, bytes, "size_bytes", "size", BYTES),
+    {0},
+};
+
+static const CsField move_fields[] = {
+    CS_FIELD(CsMoveRow, gain_ns, "gain_us", "gain", TIME),
+    CS_FIELD(CsMoveRow, advice, "advice", "move", TEXT),
+    {0},
+};
+
+static const CsField task_fields[] = {
+    CS_FIELD(CsTaskRow, rank, "rank", "rank", INT),
+    CS_FIELD(CsTaskRow, lane, "stream_index", NULL, INT),
+    CS_FIELD(CsTaskRow, stream, "stream", "stream", TEXT),
+    CS_FIELD(CsTaskRow, name, "name", "task", TEXT),
+    CS_FIELD(CsTaskRow, op, "op", "op", TEXT),
+    CS_FIELD(CsTaskRow, kind, "kind", "kind", TEXT),
+    CS_FIELD(CsTaskRow, start_ns, "start_us", "start", TIME),
+    CS_FIELD(CsTaskRow, end_ns, "end_us", "end", TIME),
+    CS_FIELD(CsTaskRow, peer_wait_ns, "peer_wait_us", "waiting for peers", TIME),
+    CS_FIELD(CsTaskRow, size_bytes, "size_bytes", "size", BYTES),
+    CS_FIELD(CsTaskRow, algorithm, "algorithm", "algorithm", TEXT),
+    CS_FIELD(CsTaskRow, protocol, "protocol", "protocol", TEXT),
+    {0},
+};
+
+const CsRecordType cs_summary_type = {"runs", sizeof(CsSummary), summary_fields};
+const CsRecordType cs_part_types[CS_PART_COUNT] = {
+    [CS_PART_RANKS] = {"ranks", sizeof(CsRankRow), rank_fields},
+    [CS_PART_COLLECTIVES] = {"collectives", sizeof(CsCollectiveRow), collective_fields},
+    [CS_PART_CRITICAL_PATH] = {"critical_path", sizeof(CsCriticalRow), critical_fields},
+    [CS_PART_PEAK_BUFFERS] = {"peak_buffers", sizeof(CsBufferRow), buffer_fields},
+    [CS_PART_MOVES] = {"moves", sizeof(CsMoveRow), move_fields},
+    [CS_PART_TASKS] = {"tasks", sizeof(CsTaskRow), task_fields},
+};
+
+CsResult *cs_result_new(void)
+{
+    CsResult *result = g_new0(CsResult, 1);
+    result->arena = cs_arena_new();
+    for (int part = 0; part < CS_PART_COUNT; part++)
+        result->parts[part] = cs_record_array_new(&cs_part_types[part]);
+    return result;
+}
+
+void cs_result_free(CsResult *result)
+{
+    for (int part = 0; part < CS_PART_COUNT; part++)
+        g_array_unref(result->parts[part]);
+    cs_arena_unref(result->arena);
+    g_free(result);
+}
+
+GPtrArray *cs_results_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)cs_result_free);
+}

@@ -1,0 +1,80 @@
+/* What a simulated schedule came to, as plain records that the store and the reports walk by their field tables.
+ * A result owns all its text and points into no program. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/record.h"
+
+/* Times that belong to a rank are the mean over ranks; memory is the highest. */
+typedef struct {
+    gint64 id; /* in the database; 0 if it was not stored */
+    const char *name, *created, *workload, *topology, *schedule, *estimator, *version;
+    gint64 gpus;
+    gint64 makespan_ns, step_ns, lower_bound_ns;
+    double gap; /* the step time over the bound, less 1 */
+    gint64 compute_ns, comm_ns, hidden_ns, exposed_ns, peer_wait_ns, idle_ns, interference_ns;
+    gint64 peak_bytes, limit_bytes, fits;
+    gint64 critical_compute_ns, critical_comm_ns;
+    const char *busiest_link;
+    double busiest_link_share;
+} CsSummary;
+
+typedef struct {
+    gint64 rank, count;
+    gint64 span_ns, compute_ns, comm_ns, exposed_ns, peer_wait_ns, idle_ns, peak_bytes;
+} CsRankRow;
+
+typedef struct {
+    const char *group, *collective;
+    gint64 calls, bytes, time_ns, exposed_ns;
+} CsCollectiveRow;
+
+/* A stretch of the critical path: tasks of one kind, one after another on one rank. */
+typedef struct {
+    gint64 rank;
+    const char *kind, *first, *last;
+    gint64 tasks, start_ns, time_ns;
+} CsCriticalRow;
+
+typedef struct {
+    gint64 rank;
+    const char *buffer;
+    gint64 bytes;
+} CsBufferRow;
+
+typedef struct {
+    const char *advice;
+    gint64 gain_ns;
+} CsMoveRow;
+
+typedef struct {
+    gint64 rank, lane;
+    const char *stream, *name, *op, *kind;
+    gint64 start_ns, end_ns, peer_wait_ns, size_bytes;
+    const char *algorithm, *protocol;
+} CsTaskRow;
+
+typedef enum {
+    CS_PART_RANKS,
+    CS_PART_COLLECTIVES,
+    CS_PART_CRITICAL_PATH,
+    CS_PART_PEAK_BUFFERS,
+    CS_PART_MOVES,
+    CS_PART_TASKS,
+    CS_PART_COUNT,
+} CsPart;
+
+extern const CsRecordType cs_summary_type, cs_part_types[CS_PART_COUNT];
+
+typedef struct {
+    CsArena *arena;
+    CsSummary summary;
+    GArray *parts[CS_PART_COUNT];
+} CsResult;
+
+CsResult *cs_result_new(void);
+void cs_result_free(CsResult *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsResult, cs_result_free)
+
+/* An array that owns its CsResults. */
+GPtrArray *cs_results_new(void);

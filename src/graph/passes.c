@@ -1,0 +1,88 @@
+#include "graph/passes.h"
+
+#include "base/arith.h"
+#include "base/units.h"
+#include "graph/emit.h"
+#include "graph/roles.h"
+#include "graph/waits.h"
+
+const char *const cs_pass_names[] = {"shard", "fuse", "reinplace", "lower", NULL};
+
+static const CsField redistribution_fields[] = {
+    CS_FIELD(CsRedistribution, op, "op", "for", TEXT),
+    CS_FIELD(CsRedistribution, input, "input", "tensor", TEXT),
+    CS_FIELD(CsRedistribution, from, "from", "from", TEXT),
+    CS_FIELD(CsRedistribution, to, "to", "to", TEXT),
+    CS_FIELD(CsRedistribution, implicit, "implicit", "implicit", BOOL),
+    CS_FIELD(CsRedistribution, believed_ns, "pytorch_cost_us", "PyTorch's cost", TIME),
+    CS_FIELD(CsRedistribution, time_ns, "time_us", "time", TIME),
+    CS_FIELD(CsRedistribution, collectives, "collectives", "by", TEXT),
+    {0},
+};
+
+const CsRecordType cs_redistribution_type = {"redistributions", sizeof(CsRedistribution), redistribution_fields};
+
+void cs_pass_options_read(CsPassOptions *options, CsFields *root)
+{
+    static const char *const costs[] = {"pytorch", "topology", NULL};
+    CsFields *passes = cs_fields_map(root, "passes"), *sharding = cs_fields_map(root, "sharding");
+    CsFields *lowering = cs_fields_map(root, "lowering");
+    for (int pass = 0; pass < CS_PASS_COUNT; pass++)
+        options->enabled[pass] = cs_fields_bool(passes, cs_pass_names[pass], TRUE);
+    options->strict = cs_fields_bool(sharding, "strict", FALSE);
+    options->implicit_replication = cs_fields_bool(sharding, "implicit_replication", FALSE);
+    options->real_costs = cs_fields_choice(sharding, "cost", costs, 0);
+    options->one_shot = cs_fields_bool(lowering, "one_shot", FALSE);
+    options->one_shot_bytes = cs_fields_size(lowering, "one_shot_threshold", 128 * CS_KIB);
+}
+
+CsPassReport cs_pass_report_new(void)
+{
+    return (CsPassReport){cs_record_array_new(&cs_redistribution_type), .pytorch_choice_ns = CS_NONE};
+}
+
+void cs_pass_report_clear(CsPassReport *report)
+{
+    g_clear_pointer(&report->redistributions, g_array_unref);
+}
+
+const CsCommunicator *cs_passes_bind(const CsGraph *graph, const CsPassContext *context, int group)
+{
+    CsPlacement placement =
+        cs_placement_of(context->model->topology, cs_group_members(cs_graph_group(graph, group), 0));
+    return cs_cost_model_bind(context->model, &placement);
+}
+
+static gboolean prepare(CsGraph *graph, const CsPassContext *context, CsRoles *roles, GError **error)
+{
+    return cs_topology_check_ranks(context->model->topology, graph->world, error) && cs_roles_find(graph, roles, error);
+}
+
+static CsGraph *run_for_rank(const CsGraph *graph, const CsPassContext *context, int rank, CsPass last)
+{
+    CsGraph *own = cs_roles_graph(graph, rank);
+    (void)context;
+    if (last >= CS_PASS_LOWER)
+        cs_waits_insert(own);
+    return own;
+}
+
+CsGraph *cs_passes_preview(CsGraph *graph, const CsPassContext *context, CsPass last, GError **error)
+{
+    g_auto(CsRoles) roles = {0};
+    return prepare(graph, context, &roles, error) ? run_for_rank(graph, context, 0, last) : NULL;
+}
+
+CsProgram *cs_passes_compile(CsGraph *graph, const CsPassContext *context, GError **error)
+{
+    g_auto(CsRoles) roles = {0};
+    if (!prepare(graph, context, &roles, error))
+        return NULL;
+    g_autoptr(CsProgram) program = cs_program_new(graph->arena, graph->world, roles.role_of, graph->groups);
+    CS_EACH (rank, cs_ints_span(roles.ranks)) {
+        g_autoptr(CsGraph) own = run_for_rank(graph, context, rank, CS_PASS_LOWER);
+        if (!cs_emit_role(own, cs_program_add_role(program), error))
+            return NULL;
+    }
+    return g_steal_pointer(&program);
+}

@@ -1,0 +1,57 @@
+/* The way from a graph to a program: shard, then for each role fuse, reinplace, lower and emit.
+ * Each pass is near-linear in the graph, and none recurses. */
+#pragma once
+
+#include "base/record.h"
+#include "cost/estimator.h"
+#include "graph/graph.h"
+
+typedef enum { CS_PASS_SHARD, CS_PASS_FUSE, CS_PASS_REINPLACE, CS_PASS_LOWER, CS_PASS_COUNT } CsPass;
+
+extern const char *const cs_pass_names[];
+
+typedef struct {
+    gboolean enabled[CS_PASS_COUNT];
+    gboolean strict, implicit_replication, real_costs; /* of sharding */
+    gboolean one_shot;
+    gint64 one_shot_bytes;
+} CsPassOptions;
+
+/* Reads the keys `passes`, `sharding` and `lowering`, which every kind of workload has. */
+void cs_pass_options_read(CsPassOptions *options, CsFields *root);
+
+typedef struct {
+    const char *op, *input, *from, *to, *collectives;
+    gint64 implicit;
+    gint64 believed_ns, time_ns; /* by PyTorch's cost model, and by the estimator */
+} CsRedistribution;
+
+extern const CsRecordType cs_redistribution_type;
+
+/* What the passes did on rank 0. Its text is in the graph's arena. */
+typedef struct {
+    GArray *redistributions;
+    gint64 pytorch_choice_ns; /* with `real_costs`: what PyTorch's redistributions would have taken; else CS_NONE */
+    int fused_kernels, fused_ops, shared_ops;
+    int reinplaced, missed;
+    gint64 missed_bytes;
+    int copies, one_shots;
+} CsPassReport;
+
+CsPassReport cs_pass_report_new(void);
+void cs_pass_report_clear(CsPassReport *report);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CsPassReport, cs_pass_report_clear)
+
+typedef struct {
+    const CsPassOptions *options;
+    CsCostModel *model;
+    CsPassReport *report;
+    GPtrArray *warnings;
+} CsPassContext;
+
+/* Rank 0's graph after a pass. Both calls shard `graph` in place. */
+CsGraph *cs_passes_preview(CsGraph *graph, const CsPassContext *context, CsPass last, GError **error);
+CsProgram *cs_passes_compile(CsGraph *graph, const CsPassContext *context, GError **error);
+
+/* The communicator that rank 0 has in a group, or else the group's first. */
+const CsCommunicator *cs_passes_bind(const CsGraph *graph, const CsPassContext *context, int group);

@@ -1,0 +1,76 @@
+#include "graph/waits.h"
+
+#include "graph/rewrite.h"
+#include "graph/storage.h"
+
+typedef struct {
+    CsRewrite *rewrite;
+    const int *roots;
+    /* By old storage: the communication that writes it, and a list of those that read it. */
+    int *writer, *first_reader;
+    GArray *readers; /* CsPair: the communication, and the next entry */
+    gboolean *in_flight;
+} Pass;
+
+static void wait_for(Pass *pass, int communication)
+{
+    if (communication == CS_NONE || !pass->in_flight[communication])
+        return;
+    pass->in_flight[communication] = FALSE;
+    const CsNode *origin = cs_graph_node(pass->rewrite->old, communication);
+    CsNode wait = cs_node_derive(pass->rewrite->graph, origin, "wait", pass->rewrite->now[communication], origin->type);
+    cs_graph_add(pass->rewrite->graph, &wait);
+}
+
+static void wait_for_hazards(Pass *pass, const CsNode *node)
+{
+    CS_EACH (input, cs_storage_accessed(node))
+        wait_for(pass, pass->writer[pass->roots[input]]);
+    CS_EACH (input, node->after)
+        wait_for(pass, pass->writer[pass->roots[input]]);
+    CS_EACH (input, cs_node_mutated(node)) {
+        int *entry = &pass->first_reader[pass->roots[input]];
+        for (; *entry != CS_NONE; *entry = g_array_index(pass->readers, CsPair, *entry).to)
+            wait_for(pass, g_array_index(pass->readers, CsPair, *entry).from);
+    }
+}
+
+static void launch(Pass *pass, int index, const CsNode *node)
+{
+    pass->in_flight[index] = TRUE;
+    pass->writer[pass->roots[index]] = index;
+    CS_EACH (input, cs_node_mutated(node))
+        pass->writer[pass->roots[input]] = index;
+    CS_EACH (input, node->inputs) {
+        cs_pairs_add(pass->readers, index, pass->first_reader[pass->roots[input]]);
+        pass->first_reader[pass->roots[input]] = (int)pass->readers->len - 1;
+    }
+}
+
+void cs_waits_insert(CsGraph *graph)
+{
+    int count = cs_graph_length(graph);
+    g_autofree int *roots = cs_storage_roots(graph);
+    g_autofree int *writer = cs_ints_filled(count, CS_NONE), *first_reader = cs_ints_filled(count, CS_NONE);
+    g_autofree gboolean *in_flight = g_new0(gboolean, count + 1);
+    g_autoptr(GArray) readers = cs_pairs_new();
+    g_auto(CsRewrite) rewrite = cs_rewrite_begin(graph);
+    Pass pass = {&rewrite, roots, writer, first_reader, readers, in_flight};
+    for (int i = 0, guarded = 0; i < count; i++) {
+        const CsNode *node = cs_graph_node(rewrite.old, i);
+        if (node->op->kind == CS_OP_WAIT && node->inputs.length && writer[roots[i]] != CS_NONE)
+            in_flight[writer[roots[i]]] = FALSE;
+        /* A fused kernel starts as a whole, so all its waits come before it. */
+        for (; guarded <= i ||
+               (guarded < count && node->kernel && cs_graph_node(rewrite.old, guarded)->kernel == node->kernel);
+             guarded++)
+            wait_for_hazards(&pass, cs_graph_node(rewrite.old, guarded));
+        cs_rewrite_keep(&rewrite, i);
+        if (node->op->kind == CS_OP_COMMUNICATION && !node->comm.blocking)
+            launch(&pass, i, node);
+        if (node->op->form == CS_FORM_GET && roots[i] == i)
+            writer[i] = writer[roots[node->inputs.items[0]]];
+    }
+    for (int i = 0; i < count; i++)
+        wait_for(&pass, i);
+}

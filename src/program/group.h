@@ -1,0 +1,25 @@
+/* A process group's name, and how it divides the ranks into communicators that each run its collectives apart. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/lists.h"
+
+typedef struct {
+    const char *name;
+    int size;   /* of each communicator */
+    int stride; /* between the ranks of a regular group; 0 for any other */
+    int communicators;
+    int *communicator_of; /* by rank; -1 outside the group */
+    int *members;         /* `size` ascending ranks for each communicator in turn */
+} CsGroup;
+
+/* Divides the first `covered` of `world` ranks. `size * stride` divides `covered`. */
+CsGroup cs_group_regular(CsArena *arena, const char *name, int size, int stride, int covered, int world);
+
+/* One communicator of these ascending ranks. */
+CsGroup cs_group_listed(CsArena *arena, const char *name, CsSpan ranks, int world);
+
+static inline CsSpan cs_group_members(const CsGroup *group, int communicator)
+{
+    return (CsSpan){group->members + (gsize)communicator * (gsize)group->size, group->size};
+}

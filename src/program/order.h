@@ -1,0 +1,34 @@
+/* A schedule: the order in which each role issues its tasks. */
+#pragma once
+
+#include "program/program.h"
+
+typedef struct {
+    int roles;
+    int *first; /* where each role's part of `tasks` starts, and then its length */
+    int *tasks;
+} CsOrder;
+
+/* The program's own order. */
+CsOrder *cs_order_new(const CsProgram *program);
+CsOrder *cs_order_copy(const CsOrder *order);
+void cs_order_free(CsOrder *order);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsOrder, cs_order_free)
+
+guint64 cs_order_hash(const CsOrder *order);
+
+static inline int *cs_order_tasks(const CsOrder *order, int role)
+{
+    return order->tasks + order->first[role];
+}
+
+static inline CsSpan cs_order_span(const CsOrder *order, int role)
+{
+    return (CsSpan){cs_order_tasks(order, role), order->first[role + 1] - order->first[role]};
+}
+
+/* Where each task of a role stands. */
+int *cs_order_positions(CsSpan tasks);
+
+/* Takes the task at one position out and puts it back at another. */
+void cs_order_move(int *tasks, int from, int to);

@@ -1,0 +1,127 @@
+#include "program/program.h"
+
+static void role_free(gpointer data)
+{
+    CsRole *role = data;
+    g_array_unref(role->tasks);
+    g_array_unref(role->connections);
+    g_array_unref(role->buffers);
+    g_array_unref(role->edges);
+    g_array_unref(role->uses);
+    cs_lists_clear(&role->before);
+    cs_lists_clear(&role->after);
+    cs_lists_clear(&role->touched);
+    cs_lists_clear(&role->users);
+    g_free(role);
+}
+
+CsProgram *cs_program_new(CsArena *arena, int world, const int *role_of, GArray *groups)
+{
+    CsProgram *program = g_new0(CsProgram, 1);
+    program->arena = cs_arena_ref(arena);
+    program->world = world;
+    program->role_of = role_of;
+    program->roles = g_ptr_array_new_with_free_func(role_free);
+    program->groups = g_array_ref(groups);
+    return program;
+}
+
+void cs_program_free(CsProgram *program)
+{
+    cs_arena_unref(program->arena);
+    g_ptr_array_unref(program->roles);
+    g_array_unref(program->groups);
+    g_free(program);
+}
+
+CsRole *cs_program_add_role(CsProgram *program)
+{
+    CsRole *role = g_new0(CsRole, 1);
+    role->tasks = g_array_new(FALSE, FALSE, sizeof(CsTask));
+    role->connections = g_array_new(FALSE, FALSE, sizeof(CsConnection));
+    role->buffers = g_array_new(FALSE, FALSE, sizeof(CsBuffer));
+    role->edges = cs_pairs_new();
+    role->uses = cs_pairs_new();
+    g_ptr_array_add(program->roles, role);
+    return role;
+}
+
+CsTask cs_task_new(const char *name, const char *op)
+{
+    return (CsTask){name, op, CS_TASK_COMPUTE, .connection = CS_NONE, .partner = CS_NONE, .fixed_ns = CS_NONE};
+}
+
+int cs_role_add_task(CsRole *role, const CsTask *task)
+{
+    g_array_append_vals(role->tasks, task, 1);
+    return cs_role_length(role) - 1;
+}
+
+int cs_role_add_buffer(CsRole *role, const char *name, gint64 bytes, int producer)
+{
+    CsBuffer buffer = {name, bytes, producer, .kept = producer == CS_NONE};
+    int index = (int)role->buffers->len;
+    g_array_append_val(role->buffers, buffer);
+    if (producer != CS_NONE)
+        cs_pairs_add(role->uses, producer, index);
+    return index;
+}
+
+int cs_role_connect(CsRole *role, CsConnection connection)
+{
+    for (int i = 0; i < (int)role->connections->len; i++) {
+        const CsConnection *old = cs_role_connection(role, i);
+        if (old->kind == connection.kind && old->group == connection.group && old->offset == connection.offset)
+            return i;
+    }
+    g_array_append_val(role->connections, connection);
+    return (int)role->connections->len - 1;
+}
+
+int cs_role_add_wait(CsRole *role, const char *name, int communication)
+{
+    CsTask wait = cs_task_new(name, "wait");
+    wait.kind = CS_TASK_WAIT;
+    wait.partner = communication;
+    wait.fixed_ns = 0;
+    int index = cs_role_add_task(role, &wait);
+    cs_role_task(role, communication)->partner = index;
+    cs_pairs_add(role->edges, communication, index);
+    return index;
+}
+
+/* Sorts pairs by their first member, and drops the repeats. */
+static void drop_repeats(GArray *pairs, int firsts, int seconds)
+{
+    g_auto(CsLists) lists = cs_lists_forward(firsts, pairs);
+    g_autofree int *last = cs_ints_filled(seconds, CS_NONE);
+    g_array_set_size(pairs, 0);
+    for (int first = 0; first < firsts; first++) {
+        CS_EACH (second, cs_lists_get(&lists, first)) {
+            if (last[second] != first)
+                cs_pairs_add(pairs, first, second);
+            last[second] = first;
+        }
+    }
+}
+
+void cs_role_seal(CsRole *role)
+{
+    int tasks = cs_role_length(role), buffers = (int)role->buffers->len;
+    drop_repeats(role->edges, tasks, tasks);
+    drop_repeats(role->uses, tasks, buffers);
+    role->before = cs_lists_backward(tasks, role->edges);
+    role->after = cs_lists_forward(tasks, role->edges);
+    role->touched = cs_lists_forward(tasks, role->uses);
+    role->users = cs_lists_backward(buffers, role->uses);
+}
+
+char *cs_program_stream_name(const CsProgram *program, int rank, int stream)
+{
+    if (stream == CS_COMPUTE_STREAM)
+        return g_strdup("compute");
+    const CsConnection *connection = cs_role_connection(cs_program_role(program, program->role_of[rank]), stream - 1);
+    if (connection->kind == CS_TASK_COLLECTIVE)
+        return g_strdup(cs_program_group(program, connection->group)->name);
+    return g_strdup_printf("%s rank %d", connection->kind == CS_TASK_SEND ? "to" : "from", rank + connection->offset);
+}

@@ -1,0 +1,122 @@
+/* A program: what every rank runs in one step. Every front end ends in one, and it is all that the engine sees.
+ *
+ * Ranks that run the same tasks share a role. A role's tasks are in program order, which is a topological order of
+ * its edges. Each collective, send and receive that does not block has exactly one wait, and whatever needs its result
+ * depends on that wait. A role is built by adding to it, then sealed, and does not change after that. */
+#pragma once
+
+#include "cost/collective.h"
+#include "cost/kernel.h"
+#include "program/group.h"
+
+typedef enum { CS_TASK_COMPUTE, CS_TASK_COLLECTIVE, CS_TASK_SEND, CS_TASK_RECV, CS_TASK_WAIT } CsTaskKind;
+
+enum { CS_COMPUTE_STREAM = 0, CS_NONE = -1 };
+
+/* Whom a role talks to: a group, or one direction to one peer. Connection i has stream i + 1. */
+typedef struct {
+    CsTaskKind kind;
+    int group;  /* of collectives */
+    int offset; /* of sends and receives: the peer's rank less one's own */
+} CsConnection;
+
+typedef struct {
+    const char *name, *op;
+    CsTaskKind kind;
+    int stream;
+    int connection; /* of communication */
+    int partner;    /* a wait's communication, and that one's wait */
+    int tag;
+    int batch;           /* neighbours on a stream with the same batch run together; 0 for none */
+    gint64 fixed_ns;     /* its time when alone, or CS_NONE to have it estimated */
+    double memory_bound; /* of compute with a fixed time: as in CsKernelTime */
+    gboolean sized;      /* whether `call` knows its size */
+    union {
+        CsKernel kernel;
+        CsCall call;
+    };
+} CsTask;
+
+typedef struct {
+    const char *name;
+    gint64 bytes;
+    int producer;  /* CS_NONE: it is there before the step */
+    gboolean kept; /* it is there after the step */
+} CsBuffer;
+
+typedef struct {
+    GArray *tasks, *connections, *buffers;
+    GArray *edges; /* CsPair of tasks */
+    GArray *uses;  /* CsPair of a task and a buffer that it touches, its own included */
+    /* Filled in by sealing, without repeats. */
+    CsLists before, after, touched, users;
+} CsRole;
+
+typedef struct {
+    CsArena *arena; /* holds the names and the groups' arrays */
+    int world;
+    const int *role_of;
+    GPtrArray *roles;
+    GArray *groups;
+} CsProgram;
+
+/* Takes references. It starts with no roles. */
+CsProgram *cs_program_new(CsArena *arena, int world, const int *role_of, GArray *groups);
+void cs_program_free(CsProgram *program);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsProgram, cs_program_free)
+
+CsRole *cs_program_add_role(CsProgram *program);
+
+/* A compute task on the compute stream, to be filled in. */
+CsTask cs_task_new(const char *name, const char *op);
+
+/* Each returns the new index; cs_role_connect returns an old one if it is the same. */
+int cs_role_add_task(CsRole *role, const CsTask *task);
+int cs_role_add_buffer(CsRole *role, const char *name, gint64 bytes, int producer);
+int cs_role_connect(CsRole *role, CsConnection connection);
+int cs_role_add_wait(CsRole *role, const char *name, int communication);
+void cs_role_seal(CsRole *role);
+
+/* "compute", a group's name, "to rank 3" or "from rank 3". */
+char *cs_program_stream_name(const CsProgram *program, int rank, int stream);
+
+static inline const CsRole *cs_program_role(const CsProgram *program, int role)
+{
+    return g_ptr_array_index(program->roles, role);
+}
+
+static inline const CsGroup *cs_program_group(const CsProgram *program, int group)
+{
+    return &g_array_index(program->groups, CsGroup, group);
+}
+
+static inline int cs_role_length(const CsRole *role)
+{
+    return (int)role->tasks->len;
+}
+
+static inline CsTask *cs_role_task(const CsRole *role, int task)
+{
+    return &g_array_index(role->tasks, CsTask, task);
+}
+
+static inline CsBuffer *cs_role_buffer(const CsRole *role, int buffer)
+{
+    return &g_array_index(role->buffers, CsBuffer, buffer);
+}
+
+static inline const CsConnection *cs_role_connection(const CsRole *role, int connection)
+{
+    return &g_array_index(role->connections, CsConnection, connection);
+}
+
+static inline gboolean cs_task_communicates(const CsTask *task)
+{
+    return task->connection != CS_NONE;
+}
+
+/* Communication that runs beside the compute stream. */
+static inline gboolean cs_task_is_async(const CsTask *task)
+{
+    return task->stream != CS_COMPUTE_STREAM;
+}

@@ -1,0 +1,139 @@
+#include "report/results.h"
+
+#include "base/lists.h"
+#include "base/units.h"
+
+enum { SHOWN_RANKS = 8, SHOWN_STRETCHES = 8 };
+
+static const CsResult *result_at(const GPtrArray *results, guint index)
+{
+    return g_ptr_array_index(results, index);
+}
+
+static CsTable *summaries(const GPtrArray *results)
+{
+    CsTable *table = cs_table_of_records(&cs_summary_type, NULL);
+    for (guint i = 0; i < results->len; i++)
+        cs_table_add_record(table, &cs_summary_type, &result_at(results, i)->summary);
+    return table;
+}
+
+static void write_json(GString *out, const GPtrArray *results)
+{
+    g_autoptr(CsTable) table = summaries(results);
+    g_autoptr(CsJson) json = cs_json_new(out);
+    cs_json_open_results(json);
+    for (guint i = 0; i < results->len; i++) {
+        yajl_gen_map_open(json);
+        cs_json_row(json, table, i);
+        for (int part = 0; part < CS_PART_TASKS; part++)
+            cs_json_records(json, &cs_part_types[part], result_at(results, i)->parts[part]);
+        yajl_gen_map_close(json);
+    }
+    cs_json_close_results(json);
+}
+
+static int longest_first(gconstpointer a, gconstpointer b)
+{
+    return CS_COMPARE(((const CsCriticalRow *)b)->time_ns, ((const CsCriticalRow *)a)->time_ns);
+}
+
+static void write_part(GString *out, const CsResult *result, CsPart part, const char *title, guint most)
+{
+    g_autoptr(GArray) rows = g_array_copy(result->parts[part]);
+    guint total = rows->len;
+    if (part == CS_PART_CRITICAL_PATH)
+        g_array_sort(rows, longest_first);
+    g_array_set_size(rows, MIN(total, most));
+    g_autoptr(CsTable) table = cs_table_of_records(&cs_part_types[part], rows);
+    g_autofree char *heading = g_strdup_printf("%s: %s", result->summary.schedule, title);
+    cs_render_section(out, heading, table);
+    if (total > most)
+        g_string_append_printf(out, "(and %u more)\n", total - most);
+}
+
+static void write_verdict(GString *out, const CsSummary *summary)
+{
+    g_string_append_printf(out, "\n%s: ", summary->schedule);
+    if (summary->step_ns <= summary->lower_bound_ns)
+        g_string_append(out, "no schedule is faster.\n");
+    else
+        g_string_append_printf(out, "within %.1f%% of the best possible.\n", 100 * summary->gap + 0.05);
+    if (!summary->fits)
+        g_string_append_printf(out, "It does not fit: the peak is %s over the limit of %s.\n",
+                               cs_units_size(summary->peak_bytes - summary->limit_bytes).text,
+                               cs_units_size(summary->limit_bytes).text);
+    if (summary->critical_comm_ns)
+        g_string_append_printf(out, "The critical path holds %s of compute and %s of communication.\n",
+                               cs_units_time(summary->critical_compute_ns).text,
+                               cs_units_time(summary->critical_comm_ns).text);
+    else
+        g_string_append(out, "The critical path holds no communication, so faster links would not shorten it.\n");
+    if (summary->busiest_link)
+        g_string_append_printf(out, "The busiest link is the %s, in use %.1f%% of the step.\n", summary->busiest_link,
+                               100 * summary->busiest_link_share);
+}
+
+static void write_explanation(GString *out, const CsResult *result, gboolean in_full)
+{
+    write_verdict(out, &result->summary);
+    write_part(out, result, CS_PART_MOVES, "the moves that gained most over the program's order", G_MAXUINT);
+    write_part(out, result, CS_PART_COLLECTIVES, "communication, as the mean over ranks", G_MAXUINT);
+    if (result->parts[CS_PART_RANKS]->len > 1)
+        write_part(out, result, CS_PART_RANKS, "ranks", in_full ? G_MAXUINT : SHOWN_RANKS);
+    if (in_full)
+        write_part(out, result, CS_PART_CRITICAL_PATH, "the longest stretches of the critical path", SHOWN_STRETCHES);
+    if (in_full || !result->summary.fits)
+        write_part(out, result, CS_PART_PEAK_BUFFERS, "live at the memory peak", G_MAXUINT);
+}
+
+void cs_report_results(GString *out, const GPtrArray *results, CsFormat format, gboolean in_full)
+{
+    g_autoptr(CsTable) table = summaries(results);
+    if (format == CS_FORMAT_JSON) {
+        write_json(out, results);
+        return;
+    }
+    if (format == CS_FORMAT_CSV) {
+        cs_render(out, table, format);
+        return;
+    }
+    const CsResult *best = result_at(results, 0);
+    g_autofree char *title =
+        g_strdup_printf("%s on %s, %" G_GINT64_FORMAT " GPUs, estimator %s", best->summary.workload,
+                        best->summary.topology, best->summary.gpus, best->summary.estimator);
+    cs_render_plain(out, title);
+    g_string_append(out, "\n\n");
+    cs_render_transposed(out, table, "schedule");
+    for (guint i = 0; i < results->len; i++) {
+        const CsSummary *summary = &result_at(results, i)->summary;
+        if (in_full)
+            write_explanation(out, result_at(results, i), TRUE);
+        if (summary->fits != best->summary.fits ? summary->fits : summary->step_ns <= best->summary.step_ns)
+            best = result_at(results, i);
+    }
+    if (!in_full)
+        write_explanation(out, best, FALSE);
+}
+
+void cs_report_result_list(GString *out, const GPtrArray *results, CsFormat format)
+{
+    static const char *const shown[][2] = {
+        {"id", "run"},
+        {"name", "name"},
+        {"created", "created"},
+        {"workload", "workload"},
+        {"topology", "topology"},
+        {"schedule", "schedule"},
+        {"gpus", "GPUs"},
+        {"step_time_us", "step time"},
+        {"exposed_comm_us", "exposed"},
+        {"peak_memory_bytes", "peak memory"},
+    };
+    g_autoptr(CsTable) table = summaries(results);
+    for (const CsField *field = cs_summary_type.fields; field->key; field++)
+        cs_table_retitle(table, field->key, NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(shown); i++)
+        cs_table_retitle(table, shown[i][0], shown[i][1]);
+    cs_render(out, table, format);
+}

@@ -1,0 +1,11 @@
+/* Simulated runs, for `simulate`, `show` and `runs`. `results` holds CsResult. */
+#pragma once
+
+#include "engine/result.h"
+#include "report/render.h"
+
+/* The runs side by side, and why the fastest takes what it does. `in_full` explains each run, at length. */
+void cs_report_results(GString *out, const GPtrArray *results, CsFormat format, gboolean in_full);
+
+/* A line for each. */
+void cs_report_result_list(GString *out, const GPtrArray *results, CsFormat format);

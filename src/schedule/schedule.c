@@ -1,0 +1,61 @@
+#include "schedule/schedule.h"
+
+#include "base/names.h"
+#include "schedule/baselines.h"
+
+const char *const cs_schedule_names[] = {"program",         "serial",         "sink_waits", "raise_comms",
+                                         "reorder_compute", "simple_overlap", NULL};
+
+static const CsBaseline baselines[] = {
+    NULL,
+    cs_baseline_serial,
+    cs_baseline_sink_waits,
+    cs_baseline_raise_comms,
+    cs_baseline_reorder_compute,
+    cs_baseline_simple_overlap,
+};
+
+gboolean cs_schedule_parse(const char *name, int *index, GError **error)
+{
+    gboolean long_form = cs_names_equal(name, "reorder_compute_for_overlap");
+    return cs_names_parse(cs_schedule_names, long_form ? "reorder_compute" : name, "schedule", index, error);
+}
+
+static CsOrder *apply_baseline(const CsJob *job, CsBaseline baseline, CsOrderRule rule)
+{
+    CsOrder *order = cs_order_new(job->program);
+    for (int role = 0; baseline && role < order->roles; role++) {
+        g_auto(CsConstraints) constraints = cs_constraints_new(cs_program_role(job->program, role), rule);
+        baseline(&constraints, job->alone_ns + job->first_slot[cs_job_class_of_role(job, role)],
+                 cs_order_tasks(order, role));
+    }
+    return order;
+}
+
+/* Ranks that run different programs can be reordered into a deadlock, as PyTorch's passes have been known to do.
+ * Then the same rule runs again under the guard that rules that out. */
+static CsOrder *run_baseline(const CsJob *job, CsBaseline baseline)
+{
+    g_autoptr(CsOrder) order = apply_baseline(job, baseline, CS_ORDER_CHAINED);
+    if (!baseline || order->roles == 1)
+        return g_steal_pointer(&order);
+    g_autoptr(CsRun) run = cs_engine_run(job, order, NULL);
+    return run ? g_steal_pointer(&order) : apply_baseline(job, baseline, CS_ORDER_GUARDED);
+}
+
+CsSchedule *cs_schedule_new(int index, const CsScheduleRequest *request, GError **error)
+{
+    (void)error;
+    CsSchedule *schedule = g_new0(CsSchedule, 1);
+    schedule->job = request->job;
+    schedule->order = run_baseline(request->job, baselines[index]);
+    return schedule;
+}
+
+void cs_schedule_free(CsSchedule *schedule)
+{
+    g_clear_pointer(&schedule->order, cs_order_free);
+    g_clear_pointer(&schedule->own_job, cs_job_free);
+    g_clear_pointer(&schedule->own_program, cs_program_free);
+    g_free(schedule);
+}

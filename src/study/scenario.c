@@ -1,0 +1,167 @@
+#include "study/scenario.h"
+
+#include "base/catalog.h"
+#include "base/units.h"
+#include "base/yaml.h"
+#include "config.h"
+#include "engine/analysis.h"
+
+static CsTopology *assume_topology(const CsScenarioSpec *spec, int ranks, GError **error)
+{
+    CsDoc *doc = cs_yaml_load_shipped(CS_CATALOG_TOPOLOGIES, "dgx-h100", error);
+    if (!doc)
+        return NULL;
+    cs_doc_put(
+        doc, "nodes",
+        cs_doc_new_scalar(cs_units_number((ranks + CS_USUAL_HOST_GPUS - 1) / CS_USUAL_HOST_GPUS).text, doc->place));
+    return cs_topology_new(doc, "dgx-h100", spec->settings, spec->warnings, error);
+}
+
+CsScenario *cs_scenario_load(const CsScenarioSpec *spec, GError **error)
+{
+    g_autoptr(CsScenario) scenario = g_new0(CsScenario, 1);
+    scenario->report = cs_pass_report_new();
+    scenario->warnings = spec->warnings;
+    if (spec->topology) {
+        scenario->topology = cs_topology_load(spec->topology, spec->settings, spec->warnings, error);
+        if (!scenario->topology)
+            return NULL;
+    }
+    CsLoadContext context = {spec->settings, spec->topology ? cs_topology_ranks(scenario->topology) : 0,
+                             spec->warnings};
+    scenario->workload = cs_workload_load(spec->workloads, &context, error);
+    if (!scenario->workload)
+        return NULL;
+    if (!spec->topology)
+        scenario->topology = assume_topology(spec, scenario->workload->graph->world, error);
+    scenario->model = scenario->topology ? cs_cost_model_new(scenario->topology, spec->estimator, error) : NULL;
+    return scenario->model ? g_steal_pointer(&scenario) : NULL;
+}
+
+CsPassContext cs_scenario_pass_context(CsScenario *scenario)
+{
+    return (CsPassContext){&scenario->workload->passes, scenario->model, &scenario->report, scenario->warnings};
+}
+
+static gboolean read_options(CsScenario *scenario, const CsScenarioSpec *spec, gboolean *interference, GError **error)
+{
+    g_autoptr(CsDoc) doc = cs_doc_new(CS_DOC_MAP, (CsPlace){0});
+    if (!cs_settings_apply(spec->settings, CS_SCOPE_SIMULATION, doc, error))
+        return FALSE;
+    g_autoptr(CsFields) fields = cs_fields_new(doc);
+    *interference = cs_fields_bool(fields, "interference", TRUE);
+    scenario->folds = cs_fields_bool(fields, "fold", TRUE);
+    scenario->request.effort = cs_fields_int(fields, "effort", 10, 0, 100000);
+    scenario->request.bucketing = cs_fields_bool(fields, "bucketing", TRUE);
+    scenario->request.memory_limit = scenario->topology->gpu.memory_bytes;
+    if (spec->memory_limit && !cs_units_parse_size(spec->memory_limit, &scenario->request.memory_limit, error)) {
+        g_prefix_error(error, "--memory-limit: ");
+        return FALSE;
+    }
+    return cs_fields_finish(fields, error);
+}
+
+static void add_input(CsScenario *scenario, const char *kind, const char *name, const char *text)
+{
+    CsArena *arena = scenario->program->arena;
+    CsStoreInput input = {kind, cs_arena_strdup(arena, name), cs_arena_strdup(arena, text)};
+    g_array_append_val(scenario->inputs, input);
+}
+
+static void collect_inputs(CsScenario *scenario, const CsScenarioSpec *spec)
+{
+    g_autofree char *topology = cs_yaml_write(scenario->topology->doc);
+    scenario->inputs = g_array_new(FALSE, FALSE, sizeof(CsStoreInput));
+    add_input(scenario, "topology", scenario->topology->name, topology);
+    for (guint i = 0; i < scenario->workload->inputs->len; i++) {
+        const CsSource *source = g_ptr_array_index(scenario->workload->inputs, i);
+        add_input(scenario, "workload", source->name, source->text);
+    }
+    for (guint i = 0; spec->settings && i < spec->settings->len; i++)
+        add_input(scenario, "option", "--set", ((const CsSetting *)g_ptr_array_index(spec->settings, i))->text);
+}
+
+CsScenario *cs_scenario_new(const CsScenarioSpec *spec, GError **error)
+{
+    g_autoptr(CsScenario) scenario = cs_scenario_load(spec, error);
+    gboolean interference;
+    if (!scenario || !read_options(scenario, spec, &interference, error))
+        return NULL;
+    if (!spec->topology) {
+        cs_fail(error, "a graph needs a cluster to run on: add --topology (`collsim topology list` names some)");
+        return NULL;
+    }
+    CsPassContext context = cs_scenario_pass_context(scenario);
+    scenario->program = cs_passes_compile(scenario->workload->graph, &context, error);
+    scenario->fold =
+        scenario->program ? cs_fold_new(scenario->program, scenario->model, TRUE, spec->warnings, error) : NULL;
+    scenario->job = scenario->fold ? cs_job_new(scenario->program, scenario->fold, interference, error) : NULL;
+    if (!scenario->job)
+        return NULL;
+    scenario->request.job = scenario->job;
+    collect_inputs(scenario, spec);
+    return g_steal_pointer(&scenario);
+}
+
+void cs_scenario_free(CsScenario *scenario)
+{
+    g_clear_pointer(&scenario->inputs, g_array_unref);
+    g_clear_pointer(&scenario->job, cs_job_free);
+    g_clear_pointer(&scenario->fold, cs_fold_free);
+    g_clear_pointer(&scenario->program, cs_program_free);
+    g_clear_pointer(&scenario->workload, cs_workload_free);
+    g_clear_pointer(&scenario->model, cs_cost_model_free);
+    g_clear_pointer(&scenario->topology, cs_topology_free);
+    cs_pass_report_clear(&scenario->report);
+    g_free(scenario);
+}
+
+static void label(const CsScenario *scenario, CsResult *result, int schedule)
+{
+    g_autoptr(GString) workload = g_string_new(NULL);
+    for (guint i = 0; i < scenario->workload->inputs->len; i++) {
+        g_autofree char *file =
+            g_path_get_basename(((const CsSource *)g_ptr_array_index(scenario->workload->inputs, i))->name);
+        g_string_append_printf(workload, "%s%s", i ? " + " : "", file);
+    }
+    CsSummary *summary = &result->summary;
+    summary->workload = cs_arena_strdup(result->arena, workload->str);
+    summary->topology = cs_arena_strdup(result->arena, scenario->topology->name);
+    summary->schedule = cs_schedule_names[schedule];
+    summary->estimator = scenario->model->estimator->name;
+    summary->version = CS_VERSION;
+    summary->limit_bytes = scenario->request.memory_limit;
+    summary->fits = summary->peak_bytes <= summary->limit_bytes;
+}
+
+/* Schedules are always found on the folded job, so that folding changes no order. */
+static CsResult *simulate_one(CsScenario *scenario, int index, GError **error)
+{
+    g_autoptr(CsSchedule) schedule = cs_schedule_new(index, &scenario->request, error);
+    if (!schedule)
+        return NULL;
+    const CsJob *job = schedule->job;
+    g_autoptr(CsFold) unfolded =
+        scenario->folds ? NULL : cs_fold_new(job->program, scenario->model, FALSE, NULL, error);
+    g_autoptr(CsJob) every_rank = unfolded ? cs_job_new(job->program, unfolded, job->interference, error) : NULL;
+    if (!scenario->folds && !every_rank)
+        return NULL;
+    g_autoptr(CsRun) run = cs_engine_run(every_rank ? every_rank : job, schedule->order, error);
+    if (!run)
+        return NULL;
+    CsResult *result = cs_analysis_run(run);
+    label(scenario, result, index);
+    return result;
+}
+
+GPtrArray *cs_scenario_simulate(CsScenario *scenario, CsSpan schedules, GError **error)
+{
+    g_autoptr(GPtrArray) results = cs_results_new();
+    CS_EACH (index, schedules) {
+        CsResult *result = simulate_one(scenario, index, error);
+        if (!result)
+            return NULL;
+        g_ptr_array_add(results, result);
+    }
+    return g_steal_pointer(&results);
+}

@@ -1,0 +1,42 @@
+/* One workload on one topology: loads and compiles them once, and then simulates any number of schedules. */
+#pragma once
+
+#include "schedule/schedule.h"
+#include "store/store.h"
+#include "workload/workload.h"
+
+typedef struct {
+    const char *const *workloads;
+    const char *topology;
+    const char *estimator;    /* NULL for the default */
+    const char *memory_limit; /* NULL for the GPU's memory */
+    const GPtrArray *settings;
+    GPtrArray *warnings;
+} CsScenarioSpec;
+
+typedef struct {
+    CsTopology *topology;
+    CsCostModel *model;
+    CsWorkload *workload;
+    CsPassReport report;
+    GPtrArray *warnings;
+    /* The rest is there after cs_scenario_new only. */
+    CsProgram *program;
+    CsFold *fold;
+    CsJob *job;
+    CsScheduleRequest request;
+    gboolean folds;
+    gint64 bound_ns;
+    GArray *inputs; /* CsStoreInput, whose text is in the program's arena */
+} CsScenario;
+
+/* Loads the inputs and no more. Without a topology it takes enough DGX H100 nodes for the workload. */
+CsScenario *cs_scenario_load(const CsScenarioSpec *spec, GError **error);
+CsScenario *cs_scenario_new(const CsScenarioSpec *spec, GError **error);
+void cs_scenario_free(CsScenario *scenario);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsScenario, cs_scenario_free)
+
+CsPassContext cs_scenario_pass_context(CsScenario *scenario);
+
+/* Returns a CsResult for each of `schedules`, which are indices into cs_schedule_names. */
+GPtrArray *cs_scenario_simulate(CsScenario *scenario, CsSpan schedules, GError **error);

@@ -1,0 +1,96 @@
+#include "workload/workload.h"
+
+#include "base/catalog.h"
+#include "base/text.h"
+#include "workload/fx/fx.h"
+#include "workload/yaml/graph_yaml.h"
+
+static const struct {
+    gboolean (*recognises)(const char *text); /* NULL takes anything */
+    gboolean (*read)(CsWorkload *workload, const GPtrArray *sources, const CsLoadContext *context, GError **error);
+    const char *name;
+} front_ends[] = {
+    {cs_fx_recognises, cs_fx_read, "a PyTorch FX graph"},
+    {NULL, cs_graph_yaml_read, "graph YAML"},
+};
+
+static void source_free(gpointer data)
+{
+    CsSource *source = data;
+    g_free(source->name);
+    g_free(source->text);
+    g_free(source);
+}
+
+GPtrArray *cs_sources_new(void)
+{
+    return g_ptr_array_new_with_free_func(source_free);
+}
+
+void cs_sources_add(GPtrArray *sources, const char *name, char *text)
+{
+    CsSource *source = g_new(CsSource, 1);
+    *source = (CsSource){g_strdup(name), text};
+    g_ptr_array_add(sources, source);
+}
+
+static int recognise(const CsSource *source)
+{
+    int index = 0;
+    while (front_ends[index].recognises && !front_ends[index].recognises(source->text))
+        index++;
+    return index;
+}
+
+static void warn_of_unknown_ops(const CsGraph *graph, GPtrArray *warnings)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int i = 0; i < cs_graph_length(graph); i++) {
+        const CsNode *node = cs_graph_node(graph, i);
+        if (node->op->form == CS_FORM_UNKNOWN && !cs_node_is_timed(node) &&
+            g_hash_table_add(seen, (gpointer)node->op_name))
+            cs_warn(warnings, "%s: the op \"%s\" is not known, and is costed by the bytes that it reads and writes",
+                    node->where, node->op_name);
+    }
+}
+
+CsWorkload *cs_workload_parse(const GPtrArray *sources, const CsLoadContext *context, GError **error)
+{
+    const CsSource *first = g_ptr_array_index(sources, 0);
+    int format = recognise(first);
+    for (guint i = 1; i < sources->len; i++) {
+        const CsSource *other = g_ptr_array_index(sources, i);
+        if (recognise(other) != format) {
+            cs_fail(error, "%s is %s and %s is not, so they cannot make one workload", first->name,
+                    front_ends[format].name, other->name);
+            return NULL;
+        }
+    }
+    g_autoptr(CsWorkload) workload = g_new0(CsWorkload, 1);
+    workload->graph = cs_graph_new();
+    workload->inputs = cs_sources_new();
+    if (!front_ends[format].read(workload, sources, context, error))
+        return NULL;
+    warn_of_unknown_ops(workload->graph, context->warnings);
+    return g_steal_pointer(&workload);
+}
+
+CsWorkload *cs_workload_load(const char *const *names, const CsLoadContext *context, GError **error)
+{
+    g_autoptr(GPtrArray) sources = cs_sources_new();
+    for (; *names; names++) {
+        g_autofree char *path = cs_catalog_find(CS_CATALOG_TRACES, *names, NULL, NULL, error);
+        char *text = path ? cs_text_load(path, error) : NULL;
+        if (!text)
+            return NULL;
+        cs_sources_add(sources, path, text);
+    }
+    return cs_workload_parse(sources, context, error);
+}
+
+void cs_workload_free(CsWorkload *workload)
+{
+    cs_graph_free(workload->graph);
+    g_ptr_array_unref(workload->inputs);
+    g_free(workload);
+}

@@ -1,0 +1,131 @@
+#include "workload/yaml/graph_yaml.h"
+
+#include <string.h>
+
+#include "base/catalog.h"
+#include "base/names.h"
+#include "base/yaml.h"
+#include "graph/rewrite.h"
+#include "workload/yaml/op_list.h"
+#include "workload/yaml/op_yaml.h"
+
+static int mesh_ranks(const CsMesh *mesh)
+{
+    int ranks = 1;
+    for (int i = 0; i < mesh->rank; i++)
+        ranks *= mesh->sizes[i];
+    return ranks;
+}
+
+static void read_mesh(CsGraph *graph, CsFields *root, int cluster_ranks)
+{
+    const CsDoc *doc = cs_fields_doc(root, "mesh");
+    CsFields *fields = cs_fields_map(root, "mesh");
+    CsMesh *mesh = &graph->mesh;
+    for (int i = 0; i < cs_doc_length(doc) && doc->kind == CS_DOC_MAP; i++) {
+        const char *name = cs_doc_at(doc, i)->key;
+        cs_fields_require(fields, name, NULL);
+        int size = cs_fields_int(fields, name, 1, 1, CS_MOST_RANKS / mesh_ranks(mesh));
+        if (i < CS_MOST_MESH_DIMS)
+            mesh->sizes[mesh->rank++] = size;
+        else
+            cs_fields_reject(fields, name, "a mesh has at most %d dimensions", CS_MOST_MESH_DIMS);
+    }
+    int covered = mesh_ranks(mesh), usual = mesh->rank ? covered : cluster_ranks ? cluster_ranks : CS_USUAL_HOST_GPUS;
+    graph->world = cs_fields_int(root, "world", usual, covered, CS_MOST_RANKS);
+    for (int i = 0, stride = covered; i < mesh->rank; i++) {
+        stride /= mesh->sizes[i];
+        CsGroup group =
+            cs_group_regular(graph->arena, cs_doc_at(doc, i)->key, mesh->sizes[i], stride, covered, graph->world);
+        g_array_append_val(graph->groups, group);
+    }
+}
+
+static void read_group(CsGraph *graph, CsFields *fields, const char *name)
+{
+    g_autoptr(GArray) ranks = cs_fields_indices(fields, "ranks", graph->world);
+    int size = cs_fields_int(fields, "size", 0, 1, graph->world);
+    int stride = cs_fields_int(fields, "stride", 1, 1, graph->world / MAX(1, size));
+    int covered = size ? graph->world - graph->world % (size * stride) : 0;
+    if (cs_graph_find_group(graph, name) != CS_NONE) {
+        cs_fields_reject(fields, "", "%s is a dimension of the mesh; change it there", name);
+    } else if (!size == !(ranks && ranks->len)) {
+        cs_fields_reject(fields, "", "a group needs either ranks, or a size and perhaps a stride");
+    } else {
+        CsGroup group = size ? cs_group_regular(graph->arena, name, size, stride, covered, graph->world)
+                             : cs_group_listed(graph->arena, name, cs_ints_span(ranks), graph->world);
+        g_array_append_val(graph->groups, group);
+    }
+}
+
+static gboolean check_kind(const CsDoc *doc, GError **error)
+{
+    static const char *const kinds[] = {"graph", NULL};
+    const CsDoc *kind = cs_doc_get(doc, "kind");
+    int index;
+    if (kind && kind->text)
+        return cs_names_parse(kinds, kind->text, "kind of workload", &index, error) || cs_doc_blame(kind, error);
+    if (cs_doc_get(doc, "gpu") || cs_doc_get(doc, "node"))
+        return cs_doc_fail(doc, error, "this is a topology, not a workload; pass it with --topology");
+    return cs_doc_get(doc, "ops") ||
+           cs_doc_fail(doc, error, "not a workload: expected YAML with \"kind: graph\", or a graph printed by PyTorch");
+}
+
+static gboolean read_header(CsWorkload *workload, const CsDoc *doc, int cluster_ranks, GError **error)
+{
+    g_autoptr(CsFields) fields = cs_fields_new(doc);
+    cs_fields_text(fields, "kind", NULL);
+    cs_fields_text(fields, "description", NULL);
+    cs_fields_require(fields, "ops", NULL);
+    read_mesh(workload->graph, fields, cluster_ranks);
+    const CsDoc *groups = cs_fields_doc(fields, "groups"), *tensors = cs_fields_doc(fields, "tensors");
+    CsFields *group_fields = cs_fields_map(fields, "groups");
+    for (int i = 0; i < cs_doc_length(groups) && groups->kind == CS_DOC_MAP; i++)
+        read_group(workload->graph, cs_fields_map(group_fields, cs_doc_at(groups, i)->key), cs_doc_at(groups, i)->key);
+    if (tensors && tensors->kind != CS_DOC_MAP)
+        cs_fields_reject(fields, "tensors", "expected a mapping from names to tensors");
+    cs_fields_doc(fields, "ops");
+    cs_fields_scalars(fields, "outputs");
+    cs_pass_options_read(&workload->passes, fields);
+    return cs_fields_finish(fields, error);
+}
+
+static gboolean mark_outputs(CsGraph *graph, const CsOpList *list, const CsDoc *outputs, GError **error)
+{
+    if (outputs && outputs->kind != CS_DOC_NULL) {
+        for (int i = 0; i < (outputs->text ? 1 : cs_doc_length(outputs)); i++) {
+            int index;
+            if (!cs_op_list_find(list, outputs->text ? outputs : cs_doc_at(outputs, i), &index, error))
+                return FALSE;
+            cs_graph_node(graph, list->node_of[index])->output = TRUE;
+        }
+        cs_rewrite_drop_dead(graph);
+        return TRUE;
+    }
+    g_auto(CsLists) users = cs_graph_users(graph);
+    for (int i = 0; i < cs_graph_length(graph); i++)
+        cs_graph_node(graph, i)->output = !cs_lists_get(&users, i).length;
+    return TRUE;
+}
+
+gboolean cs_graph_yaml_read(CsWorkload *workload, const GPtrArray *sources, const CsLoadContext *context,
+                            GError **error)
+{
+    const CsSource *source = g_ptr_array_index(sources, 0);
+    g_autoptr(CsDoc) doc = cs_yaml_parse(source->text, source->name, error);
+    if (!doc || !cs_yaml_extend(doc, CS_CATALOG_TRACES, error) || !check_kind(doc, error))
+        return FALSE;
+    if (sources->len > 1)
+        return cs_fail(error, "a graph YAML file is a whole workload: give one, not %u", sources->len);
+    if (!cs_settings_apply(context->settings, CS_SCOPE_WORKLOAD, doc, error) ||
+        !read_header(workload, doc, context->cluster_ranks, error))
+        return FALSE;
+    cs_sources_add(workload->inputs, source->name, cs_yaml_write(doc));
+    g_autoptr(CsOpList) list = cs_op_list_new(cs_doc_get(doc, "tensors"), cs_doc_get(doc, "ops"), error);
+    if (!list)
+        return FALSE;
+    CS_EACH (index, cs_ints_span(list->order))
+        if (!cs_op_yaml_read(workload->graph, list, index, error))
+            return FALSE;
+    return mark_outputs(workload->graph, list, cs_doc_get(doc, "outputs"), error);
+}

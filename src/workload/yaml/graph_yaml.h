@@ -1,0 +1,7 @@
+/* The front end for `kind: graph` files, which docs/workloads.md describes. */
+#pragma once
+
+#include "workload/workload.h"
+
+gboolean cs_graph_yaml_read(CsWorkload *workload, const GPtrArray *sources, const CsLoadContext *context,
+                            GError **error);
