@@ -4,7 +4,7 @@
 
 #include "base/arith.h"
 #include "engine/critical.h"
-#include "engine/intervals.h"
+#include "engine/exposure.h"
 #include "engine/memory.h"
 #include "engine/sharing.h"
 
@@ -51,31 +51,19 @@ static Tally *find_tally(Analysis *analysis, const CsRole *role, const CsTask *t
     return &g_array_index(analysis->tallies, Tally, analysis->tallies->len - 1);
 }
 
-static int compare_starts(gconstpointer a, gconstpointer b, gpointer starts)
-{
-    return CS_COMPARE(((const gint64 *)starts)[*(const int *)a], ((const gint64 *)starts)[*(const int *)b]);
-}
-
-/* An instant that several calls share goes to the one that started first. */
-static void tally_communication(Analysis *analysis, int class, GArray *calls, const GArray *computing, CsRankRow *row)
+static void tally_communication(Analysis *analysis, int class, const CsExposure *exposure)
 {
     const CsRole *role = cs_job_role(analysis->job, class);
-    gint64 *start = analysis->run->start + analysis->job->first_slot[class];
-    const gint64 *end = analysis->run->end + analysis->job->first_slot[class];
-    gint64 claimed = 0;
-    g_array_sort_with_data(calls, compare_starts, start);
+    int first = analysis->job->first_slot[class], count = cs_fold_class(analysis->job->fold, class)->count;
     for (guint i = 0; i < analysis->tallies->len; i++)
-        g_array_index(analysis->tallies, Tally, i).rank_calls = g_array_index(analysis->tallies, Tally, i).rank_bytes =
-            0;
-    CS_EACH (index, cs_ints_span(calls)) {
+        g_array_index(analysis->tallies, Tally, i).rank_calls = g_array_index(analysis->tallies, Tally, i).rank_bytes = 0;
+    for (int index = 0; index < cs_role_length(role); index++) {
         const CsTask *task = cs_role_task(role, index);
-        gint64 from = MAX(claimed, start[index]), exposed = cs_intervals_uncovered(computing, from, end[index], NULL);
-        row->comm_ns += MAX(0, end[index] - from);
-        row->exposed_ns += exposed;
-        claimed = MAX(claimed, end[index]);
+        if (!cs_task_communicates(task))
+            continue;
         Tally *tally = find_tally(analysis, role, task);
-        tally->time += (Total)(end[index] - start[index]) * row->count;
-        tally->exposed += (Total)exposed * row->count;
+        tally->time += (Total)(analysis->run->end[first + index] - analysis->run->start[first + index]) * count;
+        tally->exposed += (Total)exposure->by_task[index] * count;
         tally->rank_calls++;
         tally->rank_bytes = cs_add(tally->rank_bytes, task->call.size_bytes);
         tally->calls = MAX(tally->calls, tally->rank_calls);
@@ -88,26 +76,16 @@ static void add_rank(Analysis *analysis, int class)
     const CsRun *run = analysis->run;
     const CsJob *job = analysis->job;
     const CsRankClass *ranks = cs_fold_class(job->fold, class);
-    CsRankRow row = {.rank = ranks->rank, .count = ranks->count, .peak_bytes = cs_memory_peak(run, class, NULL).bytes};
-    g_autoptr(GArray) computing = cs_intervals_new();
-    g_autoptr(GArray) waiting = cs_intervals_new();
-    g_autoptr(GArray) calls = cs_ints_new();
+    g_auto(CsExposure) exposure = cs_exposure_new(run, class);
+    CsRankRow row = {ranks->rank, ranks->count, .compute_ns = exposure.compute_ns, exposure.comm_ns, exposure.exposed_ns,
+                     exposure.peer_wait_ns, run->makespan - exposure.compute_ns - exposure.exposed_ns,
+                     cs_memory_peak(run, class, NULL).bytes};
     gint64 alone = 0;
-    CS_EACH (task, cs_order_span(run->order, ranks->role)) {
-        int slot = job->first_slot[class] + task;
+    for (int slot = job->first_slot[class]; slot < job->first_slot[class + 1]; slot++) {
         row.span_ns = MAX(row.span_ns, run->end[slot]);
-        if (job->transfer_of[slot] == CS_NONE) {
-            cs_intervals_add(computing, run->start[slot], run->end[slot]);
-            alone += job->alone_ns[slot];
-        } else {
-            cs_intervals_add(waiting, run->start[slot], run->begun[job->transfer_of[slot]]);
-            cs_ints_add(calls, task);
-        }
+        alone += job->transfer_of[slot] == CS_NONE ? job->alone_ns[slot] : 0;
     }
-    row.compute_ns = cs_intervals_merge(computing);
-    row.peer_wait_ns = cs_intervals_merge(waiting);
-    tally_communication(analysis, class, calls, computing, &row);
-    row.idle_ns = run->makespan - row.compute_ns - row.exposed_ns;
+    tally_communication(analysis, class, &exposure);
     g_array_append_val(analysis->result->parts[CS_PART_RANKS], row);
     analysis->compute += (Total)row.compute_ns * row.count;
     analysis->comm += (Total)row.comm_ns * row.count;

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     int link;
     int copies;    /* how many routes of the class cross one link of the class */
-    double weight; /* the route's slowest link of this kind, over this one */
+    double weight; /* the rate that the route can use of a link of this kind, over this link's */
 } CsRouteLink;
 
 typedef struct {

@@ -182,9 +182,16 @@ static gboolean match_all(CsJob *job, GError **error)
     return matched;
 }
 
-static void price_compute(CsJob *job)
+CsKernelTime cs_job_compute_time(const CsJob *job, const CsTask *task)
 {
     const CsCostModel *model = job->fold->model;
+    if (task->kind == CS_TASK_COMPUTE && task->fixed_ns == CS_NONE)
+        return cs_kernel_time(&model->kernels, &model->topology->gpu, &task->kernel);
+    return (CsKernelTime){MAX(0, task->fixed_ns), task->memory_bound};
+}
+
+static void price_compute(CsJob *job)
+{
     g_autoptr(GPtrArray) times = g_ptr_array_new_with_free_func(g_free);
     for (guint index = 0; index < job->program->roles->len; index++) {
         const CsRole *role = cs_program_role(job->program, (int)index);
@@ -192,10 +199,7 @@ static void price_compute(CsJob *job)
         g_ptr_array_add(times, ns);
         job->memory_bound[index] = g_new0(double, cs_role_length(role) + 1);
         for (int i = 0; i < cs_role_length(role); i++) {
-            const CsTask *task = cs_role_task(role, i);
-            CsKernelTime time = {MAX(0, task->fixed_ns), task->memory_bound};
-            if (task->kind == CS_TASK_COMPUTE && task->fixed_ns == CS_NONE)
-                time = cs_kernel_time(&model->kernels, &model->topology->gpu, &task->kernel);
+            CsKernelTime time = cs_job_compute_time(job, cs_role_task(role, i));
             ns[i] = time.ns;
             job->memory_bound[index][i] = time.memory_bound;
         }

@@ -39,6 +39,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsJob, cs_job_free)
 /* The price of a call that is not in the program, such as a bucket. */
 gboolean cs_job_price(const CsJob *job, const CsRoute *route, const CsCall *call, CsPrice *price, GError **error);
 
+/* A compute task's time alone on a GPU of the usual speed. */
+CsKernelTime cs_job_compute_time(const CsJob *job, const CsTask *task);
+
 /* The slowest class that has a role. */
 int cs_job_class_of_role(const CsJob *job, int role);
 
@@ -50,6 +53,12 @@ static inline int cs_job_classes(const CsJob *job)
 static inline const CsRole *cs_job_role(const CsJob *job, int class)
 {
     return cs_program_role(job->program, cs_fold_class(job->fold, class)->role);
+}
+
+/* By task: how long it takes alone on the slowest ranks of a role. */
+static inline const gint64 *cs_job_times_of_role(const CsJob *job, int role)
+{
+    return job->alone_ns + job->first_slot[cs_job_class_of_role(job, role)];
 }
 
 static inline const CsTransfer *cs_job_transfer(const CsJob *job, int transfer)

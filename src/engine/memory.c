@@ -75,13 +75,11 @@ CsMemoryPeak cs_memory_peak(const CsRun *run, int class, GArray *live)
     return walk.peak;
 }
 
-gint64 cs_memory_highest(const CsRun *run, int *class)
+gint64 cs_memory_highest(const CsRun *run)
 {
-    gint64 highest = CS_NONE;
-    for (int i = 0; i < cs_job_classes(run->job); i++) {
-        gint64 bytes = cs_memory_peak(run, i, NULL).bytes;
-        if (bytes > highest && class)
-            *class = i;
+    gint64 highest = 0;
+    for (int class = 0; class < cs_job_classes(run->job); class++) {
+        gint64 bytes = cs_memory_peak(run, class, NULL).bytes;
         highest = MAX(highest, bytes);
     }
     return highest;

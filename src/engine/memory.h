@@ -11,5 +11,5 @@ typedef struct {
 /* If `live` is given, it receives the indices of the buffers that make up the peak. */
 CsMemoryPeak cs_memory_peak(const CsRun *run, int class, GArray *live);
 
-/* The highest peak of any class, and that class if `class` is given. */
-gint64 cs_memory_highest(const CsRun *run, int *class);
+/* The highest peak of any class. */
+gint64 cs_memory_highest(const CsRun *run);

@@ -49,8 +49,10 @@ static void overwrite(Emitter *emitter, int task, Storage *storage)
 {
     for (int entry = storage->first_reader; entry != CS_NONE; entry = g_array_index(emitter->readers, CsPair, entry).to)
         add_edge(emitter, g_array_index(emitter->readers, CsPair, entry).from, task);
-    storage->first_reader = CS_NONE;
-    storage->writer = task;
+    if (storage->buffer != CS_NONE)
+ cs_pairs_add(emitter->role->writes, task, storage->buffer);
+ storage->first_reader = CS_NONE;
+ storage->writer = task;
 }
 
 static void charge_bytes(Emitter *emitter, int index, gint64 bytes)
@@ -232,12 +234,6 @@ gboolean cs_emit_role(const CsGraph *graph, CsRole *role, GError **error)
             emit_free(&emitter, i);
         else if (kind != CS_OP_VIEW && kind != CS_OP_COMMUNICATION)
             emit_compute(&emitter, i);
-    }
-    /* Communication holds its buffers until its wait. */
-    for (guint i = 0, uses = role->uses->len; i < uses; i++) {
-        CsPair use = g_array_index(role->uses, CsPair, i);
-        if (cs_task_is_async(cs_role_task(role, use.from)))
-            cs_pairs_add(role->uses, cs_role_task(role, use.from)->partner, use.to);
     }
     cs_role_seal(role);
     return TRUE;

@@ -49,8 +49,10 @@ int cs_rewrite_keep(CsRewrite *rewrite, int old)
     return cs_rewrite_put(rewrite, old, &node);
 }
 
-static gboolean has_effect(const CsNode *node)
+static gboolean has_effect(const CsGraph *graph, const CsNode *node)
 {
+ if (node->op->form == CS_FORM_GET && cs_graph_input(graph, node, 0)->op->kind >= CS_OP_OPAQUE)
+ return TRUE; /* it holds memory */
     return node->output || node->in_place || cs_node_is_timed(node) || node->op->kind >= CS_OP_OPAQUE ||
            node->op->form == CS_FORM_INPUT || node->op->form == CS_FORM_FOUND_INF;
 }
@@ -61,7 +63,7 @@ void cs_rewrite_drop_dead(CsGraph *graph)
     g_autofree gboolean *live = g_new0(gboolean, count + 1);
     for (int i = count - 1; i >= 0; i--) {
         const CsNode *node = cs_graph_node(graph, i);
-        live[i] = live[i] || has_effect(node);
+        live[i] = live[i] || has_effect(graph, node);
         CS_EACH (input, node->inputs)
             live[input] = live[input] || live[i];
         CS_EACH (input, node->after)

@@ -1,8 +1,8 @@
 #include "program/order.h"
 
-#include <string.h>
 
-#include "base/arith.h"
+
+#include <string.h>
 
 CsOrder *cs_order_new(const CsProgram *program)
 {
@@ -33,12 +33,9 @@ void cs_order_free(CsOrder *order)
     g_free(order);
 }
 
-guint64 cs_order_hash(const CsOrder *order)
+gboolean cs_order_equal(const CsOrder *a, const CsOrder *b)
 {
-    guint64 hash = 0;
-    for (int i = 0; i < order->first[order->roles]; i++)
-        hash = cs_hash_mix(hash, (guint64)order->tasks[i]);
-    return hash;
+    return !memcmp(a->tasks, b->tasks, sizeof(int) * (gsize)a->first[a->roles]);
 }
 
 int *cs_order_positions(CsSpan tasks)
@@ -47,14 +44,4 @@ int *cs_order_positions(CsSpan tasks)
     for (int i = 0; i < tasks.length; i++)
         positions[tasks.items[i]] = i;
     return positions;
-}
-
-void cs_order_move(int *tasks, int from, int to)
-{
-    int task = tasks[from];
-    if (from < to)
-        memmove(tasks + from, tasks + from + 1, sizeof(int) * (gsize)(to - from));
-    else
-        memmove(tasks + to + 1, tasks + to, sizeof(int) * (gsize)(from - to));
-    tasks[to] = task;
 }

@@ -15,7 +15,8 @@ CsOrder *cs_order_copy(const CsOrder *order);
 void cs_order_free(CsOrder *order);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsOrder, cs_order_free)
 
-guint64 cs_order_hash(const CsOrder *order);
+/* Of two orders of one program. */
+gboolean cs_order_equal(const CsOrder *a, const CsOrder *b);
 
 static inline int *cs_order_tasks(const CsOrder *order, int role)
 {
@@ -29,6 +30,3 @@ static inline CsSpan cs_order_span(const CsOrder *order, int role)
 
 /* Where each task of a role stands. */
 int *cs_order_positions(CsSpan tasks);
-
-/* Takes the task at one position out and puts it back at another. */
-void cs_order_move(int *tasks, int from, int to);

@@ -8,6 +8,7 @@ static void role_free(gpointer data)
     g_array_unref(role->buffers);
     g_array_unref(role->edges);
     g_array_unref(role->uses);
+ g_array_unref(role->writes);
     cs_lists_clear(&role->before);
     cs_lists_clear(&role->after);
     cs_lists_clear(&role->touched);
@@ -42,6 +43,7 @@ CsRole *cs_program_add_role(CsProgram *program)
     role->buffers = g_array_new(FALSE, FALSE, sizeof(CsBuffer));
     role->edges = cs_pairs_new();
     role->uses = cs_pairs_new();
+ role->writes = cs_pairs_new();
     g_ptr_array_add(program->roles, role);
     return role;
 }
@@ -108,6 +110,12 @@ static void drop_repeats(GArray *pairs, int firsts, int seconds)
 void cs_role_seal(CsRole *role)
 {
     int tasks = cs_role_length(role), buffers = (int)role->buffers->len;
+    /* Communication holds its buffers until its wait. */
+    for (guint i = 0, uses = role->uses->len; i < uses; i++) {
+        CsPair use = g_array_index(role->uses, CsPair, i);
+        if (cs_task_is_async(cs_role_task(role, use.from)))
+            cs_pairs_add(role->uses, cs_role_task(role, use.from)->partner, use.to);
+    }
     drop_repeats(role->edges, tasks, tasks);
     drop_repeats(role->uses, tasks, buffers);
     role->before = cs_lists_backward(tasks, role->edges);

@@ -4,7 +4,8 @@
 #include "program/program.h"
 
 typedef enum {
-    /* Collectives may pass each other. That is safe only if every rank follows the same order. */
+    /* Collectives may pass each other, which is safe only if every rank does the same. Sends and receives keep
+     * their order for each peer, and so do the calls on a group that has blocking ones. */
     CS_ORDER_FREE,
     /* Communication keeps its order, as in PyTorch's schedulers. */
     CS_ORDER_CHAINED,
@@ -24,3 +25,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CsConstraints, cs_constraints_clear)
 
 /* For each task, how many come before it. */
 int *cs_constraints_count(const CsConstraints *constraints);
+
+/* Moves the task at one position of a valid order to another, and takes along what must stay before or after it.
+ * Costs the edges of the tasks in between. `marks` has a zero for each task, and has again afterwards. */
+void cs_constraints_drag(const CsConstraints *constraints, int *order, int from, int to, int *marks);

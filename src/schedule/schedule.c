@@ -2,11 +2,12 @@
 
 #include "base/names.h"
 #include "schedule/baselines.h"
+#include "schedule/best.h"
 
 const char *const cs_schedule_names[] = {"program",         "serial",         "sink_waits", "raise_comms",
-                                         "reorder_compute", "simple_overlap", NULL};
+                                         "reorder_compute", "simple_overlap", "best", NULL};
 
-static const CsBaseline baselines[] = {
+static const CsBaseline baselines[CS_SCHEDULE_BEST] = {
     NULL,
     cs_baseline_serial,
     cs_baseline_sink_waits,
@@ -26,7 +27,7 @@ static CsOrder *apply_baseline(const CsJob *job, CsBaseline baseline, CsOrderRul
     CsOrder *order = cs_order_new(job->program);
     for (int role = 0; baseline && role < order->roles; role++) {
         g_auto(CsConstraints) constraints = cs_constraints_new(cs_program_role(job->program, role), rule);
-        baseline(&constraints, job->alone_ns + job->first_slot[cs_job_class_of_role(job, role)],
+        baseline(&constraints, cs_job_times_of_role(job, role),
                  cs_order_tasks(order, role));
     }
     return order;
@@ -45,17 +46,22 @@ static CsOrder *run_baseline(const CsJob *job, CsBaseline baseline)
 
 CsSchedule *cs_schedule_new(int index, const CsScheduleRequest *request, GError **error)
 {
-    (void)error;
-    CsSchedule *schedule = g_new0(CsSchedule, 1);
+    g_autoptr(CsSchedule) schedule = g_new0(CsSchedule, 1);
     schedule->job = request->job;
-    schedule->order = run_baseline(request->job, baselines[index]);
-    return schedule;
+    if (index != CS_SCHEDULE_BEST) {
+        schedule->order = run_baseline(request->job, baselines[index]);
+        return g_steal_pointer(&schedule);
+    }
+    g_autoptr(GPtrArray) rivals = g_ptr_array_new_with_free_func((GDestroyNotify)cs_order_free);
+    for (int rival = CS_SCHEDULE_PROGRAM + 1; rival < CS_SCHEDULE_BEST; rival++)
+        g_ptr_array_add(rivals, run_baseline(request->job, baselines[rival]));
+    return cs_best_find(request, rivals, schedule, error) ? g_steal_pointer(&schedule) : NULL;
 }
 
 void cs_schedule_free(CsSchedule *schedule)
 {
     g_clear_pointer(&schedule->order, cs_order_free);
     g_clear_pointer(&schedule->own_job, cs_job_free);
-    g_clear_pointer(&schedule->own_program, cs_program_free);
+    cs_buckets_clear(&schedule->buckets);
     g_free(schedule);
 }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "schedule/buckets.h"
 
 typedef struct {
     const CsJob *job;
     gint64 memory_limit;
+ gint64 bound_ns; /* from bound.h: a search stops there */
     int effort;
     gboolean bucketing;
 } CsScheduleRequest;
@@ -13,12 +15,12 @@ typedef struct {
 typedef struct {
     const CsJob *job; /* the request's, or `own_job` */
     CsOrder *order;
-    CsProgram *own_program; /* if the schedule buckets, the program with its buckets */
+    CsBuckets buckets; /* all NULL unless the schedule buckets */
     CsJob *own_job;
     gint64 proven_ns; /* a lower bound that the search proved on its way, or 0 */
 } CsSchedule;
 
-enum { CS_SCHEDULE_PROGRAM };
+enum { CS_SCHEDULE_PROGRAM, CS_SCHEDULE_BEST = 6 };
 
 /* Indices are into this list. All but the last are baselines. */
 extern const char *const cs_schedule_names[];

@@ -5,6 +5,9 @@
 #include "base/yaml.h"
 #include "config.h"
 #include "engine/analysis.h"
+#include "schedule/bound.h"
+#include "schedule/check.h"
+#include "schedule/moves.h"
 
 static CsTopology *assume_topology(const CsScenarioSpec *spec, int ranks, GError **error)
 {
@@ -99,6 +102,7 @@ CsScenario *cs_scenario_new(const CsScenarioSpec *spec, GError **error)
     if (!scenario->job)
         return NULL;
     scenario->request.job = scenario->job;
+ scenario->request.bound_ns = cs_bound_find(scenario->job, scenario->request.bucketing);
     collect_inputs(scenario, spec);
     return g_steal_pointer(&scenario);
 }
@@ -134,34 +138,58 @@ static void label(const CsScenario *scenario, CsResult *result, int schedule)
     summary->fits = summary->peak_bytes <= summary->limit_bytes;
 }
 
+static CsResult *analyse(const CsScenario *scenario, const CsSchedule *schedule, const CsRun *run, GError **error)
+{
+    g_autoptr(CsResult) result = cs_analysis_run(run);
+    return cs_check_schedule(scenario->program, schedule, run, result->summary.peak_bytes, error) ? g_steal_pointer(&result) : NULL;
+}
+
+static CsResult *analyse_unfolded(const CsScenario *scenario, const CsSchedule *schedule, GError **error)
+{
+    const CsProgram *program = schedule->job->program;
+    g_autoptr(CsFold) fold = cs_fold_new(program, scenario->model, FALSE, NULL, error);
+    g_autoptr(CsJob) job = fold ? cs_job_new(program, fold, schedule->job->interference, error) : NULL;
+    g_autoptr(CsRun) run = job ? cs_engine_run(job, schedule->order, error) : NULL;
+    return run ? analyse(scenario, schedule, run, error) : NULL;
+}
+
 /* Schedules are always found on the folded job, so that folding changes no order. */
-static CsResult *simulate_one(CsScenario *scenario, int index, GError **error)
+static CsResult *simulate_one(CsScenario *scenario, int index, const CsRun *as_written, gint64 *bound_ns, GError **error)
 {
     g_autoptr(CsSchedule) schedule = cs_schedule_new(index, &scenario->request, error);
-    if (!schedule)
-        return NULL;
-    const CsJob *job = schedule->job;
-    g_autoptr(CsFold) unfolded =
-        scenario->folds ? NULL : cs_fold_new(job->program, scenario->model, FALSE, NULL, error);
-    g_autoptr(CsJob) every_rank = unfolded ? cs_job_new(job->program, unfolded, job->interference, error) : NULL;
-    if (!scenario->folds && !every_rank)
-        return NULL;
-    g_autoptr(CsRun) run = cs_engine_run(every_rank ? every_rank : job, schedule->order, error);
+    g_autoptr(CsRun) run = schedule ? cs_engine_run(schedule->job, schedule->order, error) : NULL;
     if (!run)
         return NULL;
-    CsResult *result = cs_analysis_run(run);
+    CsResult *result = scenario->folds ? analyse(scenario, schedule, run, error) : analyse_unfolded(scenario, schedule, error);
+    if (!result)
+        return NULL;
     label(scenario, result, index);
+    cs_moves_describe(as_written, run, schedule, result);
+    *bound_ns = MAX(*bound_ns, schedule->proven_ns);
+    if (index == CS_SCHEDULE_BEST && !result->summary.fits)
+        cs_warn(scenario->warnings, "no order was found that fits in %s; best is the leanest, at %s",
+                cs_units_size(result->summary.limit_bytes).text, cs_units_size(result->summary.peak_bytes).text);
     return result;
 }
 
 GPtrArray *cs_scenario_simulate(CsScenario *scenario, CsSpan schedules, GError **error)
 {
     g_autoptr(GPtrArray) results = cs_results_new();
-    CS_EACH (index, schedules) {
-        CsResult *result = simulate_one(scenario, index, error);
+    g_autoptr(CsOrder) order = cs_order_new(scenario->program);
+    g_autoptr(CsRun) as_written = cs_engine_run(scenario->job, order, error);
+    gint64 bound_ns = scenario->request.bound_ns;
+    if (!as_written)
+        return NULL;
+    CS_EACH(index, schedules) {
+        CsResult *result = simulate_one(scenario, index, as_written, &bound_ns, error);
         if (!result)
             return NULL;
         g_ptr_array_add(results, result);
+    }
+    for (guint i = 0; i < results->len; i++) {
+        CsSummary *summary = &((CsResult *)g_ptr_array_index(results, i))->summary;
+        summary->lower_bound_ns = bound_ns;
+        summary->gap = bound_ns ? (double)summary->step_ns / (double)bound_ns - 1 : 0;
     }
     return g_steal_pointer(&results);
 }

@@ -26,7 +26,7 @@ typedef struct {
     CsJob *job;
     CsScheduleRequest request;
     gboolean folds;
-    gint64 bound_ns;
+    
     GArray *inputs; /* CsStoreInput, whose text is in the program's arena */
 } CsScenario;
 
