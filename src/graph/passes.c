@@ -3,7 +3,11 @@
 #include "base/arith.h"
 #include "base/units.h"
 #include "graph/emit.h"
+#include "graph/fuse.h"
+#include "graph/lower.h"
+#include "graph/reinplace.h"
 #include "graph/roles.h"
+#include "graph/shard.h"
 #include "graph/waits.h"
 
 const char *const cs_pass_names[] = {"shard", "fuse", "reinplace", "lower", NULL};
@@ -46,22 +50,40 @@ void cs_pass_report_clear(CsPassReport *report)
     g_clear_pointer(&report->redistributions, g_array_unref);
 }
 
+gint64 cs_pass_report_redistribution_ns(const CsPassReport *report)
+{
+    gint64 total = 0;
+    for (guint i = 0; i < report->redistributions->len; i++)
+        total = cs_add(total, g_array_index(report->redistributions, CsRedistribution, i).time_ns);
+    return total;
+}
+
 const CsCommunicator *cs_passes_bind(const CsGraph *graph, const CsPassContext *context, int group)
 {
-    CsPlacement placement =
-        cs_placement_of(context->model->topology, cs_group_members(cs_graph_group(graph, group), 0));
+    CsPlacement placement = cs_placement_of(context->model->topology, cs_group_members(cs_graph_group(graph, group), 0));
     return cs_cost_model_bind(context->model, &placement);
 }
 
-static gboolean prepare(CsGraph *graph, const CsPassContext *context, CsRoles *roles, GError **error)
+static gboolean prepare(CsGraph *graph, const CsPassContext *context, CsPass last, CsRoles *roles, GError **error)
 {
-    return cs_topology_check_ranks(context->model->topology, graph->world, error) && cs_roles_find(graph, roles, error);
+    if (!cs_topology_check_ranks(context->model->topology, graph->world, error) || !cs_fuse_check_subgraphs(graph, error) ||
+        (context->options->enabled[CS_PASS_SHARD] && !cs_shard_run(graph, context, error)))
+        return FALSE;
+    if (last == CS_PASS_LOWER)
+        cs_lower_choose_one_shots(graph, context);
+    return cs_roles_find(graph, roles, error);
 }
 
 static CsGraph *run_for_rank(const CsGraph *graph, const CsPassContext *context, int rank, CsPass last)
 {
     CsGraph *own = cs_roles_graph(graph, rank);
-    (void)context;
+    CsPassReport unseen = {0}, *report = rank ? &unseen : context->report;
+    if (last >= CS_PASS_FUSE && context->options->enabled[CS_PASS_FUSE])
+        cs_fuse_run(own, report);
+    if (last >= CS_PASS_REINPLACE && context->options->enabled[CS_PASS_REINPLACE])
+        cs_reinplace_run(own, report);
+    if (last >= CS_PASS_LOWER && context->options->enabled[CS_PASS_LOWER])
+        cs_lower_run(own, report);
     if (last >= CS_PASS_LOWER)
         cs_waits_insert(own);
     return own;
@@ -70,16 +92,16 @@ static CsGraph *run_for_rank(const CsGraph *graph, const CsPassContext *context,
 CsGraph *cs_passes_preview(CsGraph *graph, const CsPassContext *context, CsPass last, GError **error)
 {
     g_auto(CsRoles) roles = {0};
-    return prepare(graph, context, &roles, error) ? run_for_rank(graph, context, 0, last) : NULL;
+    return prepare(graph, context, last, &roles, error) ? run_for_rank(graph, context, 0, last) : NULL;
 }
 
 CsProgram *cs_passes_compile(CsGraph *graph, const CsPassContext *context, GError **error)
 {
     g_auto(CsRoles) roles = {0};
-    if (!prepare(graph, context, &roles, error))
+    if (!prepare(graph, context, CS_PASS_LOWER, &roles, error))
         return NULL;
     g_autoptr(CsProgram) program = cs_program_new(graph->arena, graph->world, roles.role_of, graph->groups);
-    CS_EACH (rank, cs_ints_span(roles.ranks)) {
+    CS_EACH(rank, cs_ints_span(roles.ranks)) {
         g_autoptr(CsGraph) own = run_for_rank(graph, context, rank, CS_PASS_LOWER);
         if (!cs_emit_role(own, cs_program_add_role(program), error))
             return NULL;

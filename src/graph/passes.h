@@ -39,6 +39,7 @@ typedef struct {
 } CsPassReport;
 
 CsPassReport cs_pass_report_new(void);
+gint64 cs_pass_report_redistribution_ns(const CsPassReport *report);
 void cs_pass_report_clear(CsPassReport *report);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CsPassReport, cs_pass_report_clear)
 

@@ -62,10 +62,11 @@ gboolean cs_work_call(const CsGraph *graph, const CsNode *node, CsCall *call)
     if (node->comm.sized)
         return TRUE;
     gboolean known = node->op->form == CS_FORM_RECV && cs_type_is_tensor(&node->type);
-    call->size_bytes = 0;
+    gboolean into_out = node->in_place && cs_collective_is_sharded(call->collective);
+ call->size_bytes = 0;
     for (int i = 0; i < node->inputs.length && (node->op->form != CS_FORM_RECV || node->in_place); i++) {
         const CsType *type = &cs_graph_input(graph, node, i)->type;
-        if (!cs_type_is_tensor(type) || (known && node->op->form != CS_FORM_COALESCED && !node->in_place))
+        if (!cs_type_is_tensor(type) || (known && node->op->form != CS_FORM_COALESCED && !into_out))
             continue;
         /* A call that writes into a given `out` has it as its first input; the larger of the two is the size. */
         gint64 bytes = cs_type_bytes(type);

@@ -86,8 +86,7 @@ static Totals count_totals(const CsGraph *graph, const CsPassReport *report)
         if (node->op->kind == CS_OP_ATTENTION)
             totals.attention_flops += cs_work_flops(graph, node);
     }
-    for (guint i = 0; i < report->redistributions->len; i++)
-        totals.redistribution_ns += g_array_index(report->redistributions, CsRedistribution, i).time_ns;
+    totals.redistribution_ns = cs_pass_report_redistribution_ns(report);
     totals.pytorch_ns = report->pytorch_choice_ns == CS_NONE ? totals.redistribution_ns : report->pytorch_choice_ns;
     return totals;
 }

@@ -101,6 +101,9 @@ CsScenario *cs_scenario_new(const CsScenarioSpec *spec, GError **error)
     scenario->job = scenario->fold ? cs_job_new(scenario->program, scenario->fold, interference, error) : NULL;
     if (!scenario->job)
         return NULL;
+    if (scenario->report.pytorch_choice_ns != CS_NONE)
+        cs_warn(spec->warnings, "sharded by the topology's costs, redistribution takes %s; as PyTorch chooses, it would take %s",
+                cs_units_time(cs_pass_report_redistribution_ns(&scenario->report)).text, cs_units_time(scenario->report.pytorch_choice_ns).text);
     scenario->request.job = scenario->job;
  scenario->request.bound_ns = cs_bound_find(scenario->job, scenario->request.bucketing);
     collect_inputs(scenario, spec);
