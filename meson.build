@@ -30,7 +30,13 @@ configure_file(output: 'config.h', configuration: config)
 subdir('src')
 
 collsim = executable('collsim', cli_sources, dependencies: library_dep, install: true)
+executable('collsim-refit', 'src/cli/refit.c', dependencies: library_dep)
 
 foreach folder : ['models', 'topologies', 'traces']
   install_subdir(folder, install_dir: data_dir)
 endforeach
+
+check_dep = dependency('check', required: get_option('tests'), include_type: 'system')
+if check_dep.found()
+  subdir('tests')
+endif

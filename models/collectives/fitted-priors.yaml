@@ -4,12 +4,12 @@
 # one. Members of a group share theirs unless the hardware gives a reason not to.
 
 # Latency. A call pays one launch, and the hops on the way of its first byte.
-launch_us: {volta: &launch [2, 7, 20], ampere: *launch, hopper: *launch, blackwell: *launch}
+launch_us: [2, 7, 20]
 protocol_launch_us: {ll: [0.01, 0.1, 1], ll128: [0.5, 5, 25], simple: [0.5, 5, 25]}
 nvlink_hop_us: {ll: [0.2, 0.7, 2], ll128: [0.4, 1.5, 5], simple: [0.8, 3, 10]}
 pcie_hop_us: {ll: [0.3, 1.2, 5], ll128: [0.6, 2.5, 10], simple: [1.5, 5.5, 20]}
-# How much slower than usual a generation of GPU is at a hop.
-hop_scale: {volta: &scale [0.5, 1, 2], ampere: *scale, hopper: *scale, blackwell: *scale}
+# How much slower than usual a generation of NVLink GPU is at a launch and a hop.
+latency_scale: {volta: &scale [0.6, 1, 1.67], ampere: *scale, hopper: *scale, blackwell: *scale}
 # A message between two nodes. Hardware RDMA is quickest; EFA sprays packets and reorders them; TCP needs the CPU.
 fabric_hop_us:
   infiniband: &rdma [1, 4, 15]
@@ -19,18 +19,22 @@ fabric_hop_us:
   tcpx: [10, 40, 160]
   tcpxo: [6, 25, 100]
   tcp: [15, 60, 240]
-# What NCCL's proxy thread adds to that message.
+simple_trips: [1, 1.5, 4]          # how many such messages a hop takes in the Simple protocol, which needs a flush
+# What NCCL's proxy thread adds to a hop.
 proxy_hop_us: {ll: [0.1, 1, 8], ll128: [0.3, 3, 20], simple: [1, 8, 40]}
 nvls_us: [5, 20, 60]               # a reduction and a multicast in the NVSwitch
 p2p_launch_us: [0.1, 1.5, 10]      # setting up a group of sends and receives
 p2p_peer_us: [0.03, 0.4, 4]        # each peer in that group
-chain_exposure: [0.01, 0.3, 1]     # the share of a broadcast's hops that the next call does not hide
+# A broadcast of h hops pays for h to this power; the call behind it hides the rest.
+chain_exposure: {ll: &exposure [0.01, 0.2, 1], ll128: *exposure, simple: *exposure}
 
 # The share of a link's data-sheet rate that the payload reaches in a long transfer.
 nvlink_share: {volta: &nvlink [0.6, 0.8, 0.95], ampere: *nvlink, hopper: *nvlink, blackwell: *nvlink}
 nvls_share: {volta: &nvls [0.4, 0.65, 0.95], ampere: *nvls, hopper: *nvls, blackwell: *nvls}
-pcie_share: [0.2, 0.55, 0.9]
-socket_share: [0.3, 0.8, 1]        # of that, when the group spans CPU sockets
+pcie_share: [0.3, 0.7, 0.9]        # in one direction between two GPUs
+# Of that, when every GPU sends and receives at once. The traffic crosses host memory, which is as old as the PCIe.
+pcie_duplex_share: {up_to_gen3: &duplex [0.25, 0.65, 1], from_gen4: *duplex}
+pcie_crowd_share: [0.3, 0.8, 1]    # of that, when more than two GPUs or more than one socket take part
 fabric_share:
   infiniband: &wire [0.7, 0.93, 0.99]
   roce: *wire
@@ -39,14 +43,14 @@ fabric_share:
   tcpxo: *wire
   tcpx: [0.3, 0.7, 0.97]
   tcp: [0.1, 0.4, 0.95]
-network_ll_share: [0.05, 0.4, 1]   # of that, for LL, which is staged through host memory
-network_tree_share: [0.5, 0.92, 1] # for trees
+network_tree_share: [0.5, 0.92, 1] # of that, for trees
 network_p2p_share: [0.5, 0.9, 1]   # for all-to-all, whose flows collide
 congestion: [0.001, 0.03, 0.3]     # what a tree loses with each doubling of the nodes
+link_norm: [1.5, 5, 30]            # the times inside and between nodes combine as this norm: 1 adds, and more overlaps
 
 # What one channel (one SM) can send, which is the limit when there are few of them.
 channel_gb_per_s: {ll: [1.5, 5, 15], ll128: [5, 15, 45], simple: [10, 25, 60]}
-channel_scale: {volta: *scale, ampere: *scale, hopper: *scale, blackwell: *scale}
+network_channel_gb_per_s: {ll: [0.3, 2, 10], ll128: [3, 12, 45], simple: [8, 20, 60]}
 p2p_channel_gb_per_s: [8, 20, 50]
 p2p_network_channel_gb_per_s: [5, 14, 40]
 
@@ -55,8 +59,12 @@ p2p_network_channel_gb_per_s: [5, 14, 40]
 nvlink_ramp_us: {ll: [0.01, 0.5, 20], ll128: [0.1, 3, 60], simple: [0.3, 8, 200]}
 nvls_ramp_us: [0.3, 8, 200]
 pcie_ramp_us: [0.01, 0.5, 20]
-ring_ramp_hops: [0.01, 1, 50]
-tree_ramp_hops: [0.1, 4, 100]
+ring_ramp_hops: {ll: &ring [0.01, 1, 50], ll128: *ring, simple: *ring}
+chain_ramp_scale: [0.2, 2, 30]     # a broadcast keeps larger chunks than a tree
+tree_ramp_hops: {ll: &tree [0.1, 4, 100], ll128: *tree, simple: *tree}
+# Transfers much shorter than this are not cut into chunks.
+local_onset_us: [0.1, 4, 100]
+network_onset_us: [0.1, 10, 300]
 
 # One-shot and two-shot all-reduce, as kernels in a CUDA graph.
 shot_launch_us: [1, 4, 12]

@@ -298,7 +298,7 @@ static void emit_text(yaml_emitter_t *emitter, const char *text, gboolean quoted
     yaml_emitter_emit(emitter, &event);
 }
 
-/* Lists of scalars go on one line, and so do mappings in a list. */
+/* Lists of scalars go on one line, and so do mappings in a list or two levels down. */
 static void emit(yaml_emitter_t *emitter, const CsDoc *doc)
 {
     yaml_event_t event;
@@ -312,7 +312,7 @@ static void emit(yaml_emitter_t *emitter, const CsDoc *doc)
         yaml_sequence_start_event_initialize(&event, NULL, NULL, 1,
                                              flat ? YAML_FLOW_SEQUENCE_STYLE : YAML_BLOCK_SEQUENCE_STYLE);
     } else {
-        gboolean flat = doc->parent && doc->parent->kind == CS_DOC_LIST;
+        gboolean flat = doc->parent && (doc->parent->kind == CS_DOC_LIST || doc->parent->parent);
         yaml_mapping_start_event_initialize(&event, NULL, NULL, 1,
                                             flat ? YAML_FLOW_MAPPING_STYLE : YAML_BLOCK_MAPPING_STYLE);
     }

@@ -39,6 +39,10 @@ struct CsCli {
 #define CS_ESTIMATOR_OPTION(target)                                                                                    \
     CS_OPTION("estimator", 0, target, "fitted (the default), nccl, inductor-2.9 or inductor-2.14", "E")
 
+#define CS_LIMIT_OPTION(target)                                                                                        \
+    CS_OPTION("memory-limit", 0, target, "What must fit on a GPU (default: its memory)", "SIZE")
+#define CS_PICTURE_OPTION(target) CS_OPTION("output", 'o', target, "The picture: .png, .svg, .pdf or .gp", "FILE")
+
 /* Parses the common options and `options`, which ends with a zeroed entry and may be NULL. */
 gboolean cs_cli_parse(CsCli *cli, const GOptionEntry *options, GError **error);
 
@@ -55,4 +59,5 @@ void cs_cli_use_scopes(CsCli *cli, guint scopes);
 gboolean cs_cli_blame(const char *option, GError **error);
 
 extern const CsCommand cs_estimate_command, cs_inspect_command, cs_simulate_command, cs_runs_command, cs_show_command,
-    cs_query_command, cs_plot_timeline_command;
+    cs_query_command, cs_plot_timeline_command, cs_plot_bandwidth_command, cs_export_schedule_command,
+    cs_topology_list_command, cs_topology_show_command, cs_topology_import_command;

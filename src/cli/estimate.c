@@ -1,4 +1,5 @@
 #include "cli/call_options.h"
+#include "report/bandwidth.h"
 #include "report/estimates.h"
 
 static gboolean run(CsCli *cli, GError **error)
@@ -18,3 +19,21 @@ const CsCommand cs_estimate_command = {
     1,
     1,
     run};
+
+static gboolean run_plot(CsCli *cli, GError **error)
+{
+    char *output = NULL;
+    g_auto(CsCallOptions) options = {0};
+    return cs_call_options_parse(&options, cli, (GOptionEntry)CS_PICTURE_OPTION(&output), error) &&
+           cs_cli_require(output, "-o FILE", error) &&
+           cs_plot_bandwidth(options.comm, options.call, options.sizes, output, error);
+}
+
+const CsCommand cs_plot_bandwidth_command = {
+    "plot bandwidth",
+    "[COLLECTIVE] --topology T -o FILE",
+    "Draw bus bandwidth against size, for each algorithm and protocol",
+    "collsim plot bandwidth all_reduce --topology dgx-h100 --set topology.nodes=4 -o bandwidth.png",
+    0,
+    1,
+    run_plot};

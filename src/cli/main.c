@@ -8,8 +8,10 @@
 #include "config.h"
 
 static const CsCommand *const commands[] = {
-    &cs_estimate_command, &cs_inspect_command, &cs_simulate_command,      &cs_runs_command,
-    &cs_show_command,     &cs_query_command,   &cs_plot_timeline_command,
+    &cs_estimate_command,      &cs_inspect_command,        &cs_simulate_command,
+    &cs_runs_command,          &cs_show_command,           &cs_query_command,
+    &cs_plot_timeline_command, &cs_plot_bandwidth_command, &cs_export_schedule_command,
+    &cs_topology_list_command, &cs_topology_show_command,  &cs_topology_import_command,
 };
 
 /* Lists the commands whose first word is `group`, or all. */

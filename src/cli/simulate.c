@@ -26,7 +26,7 @@ static gboolean run(CsCli *cli, GError **error)
                   "One or more of program (the default), serial, sink_waits, raise_comms, reorder_compute, "
                   "simple_overlap, best",
                   "S,..."),
-        CS_OPTION("memory-limit", 0, &limit, "What must fit on a GPU (default: its memory)", "SIZE"),
+        CS_LIMIT_OPTION(&limit),
         CS_ESTIMATOR_OPTION(&estimator),
         CS_OPTION("plot", 0, &plot, "Draw the timelines: .png, .svg, .pdf or .gp", "FILE"),
         CS_OPTION("name", 0, &name, "A name for the stored runs", "NAME"),
@@ -56,7 +56,7 @@ const CsCommand cs_simulate_command = {"simulate",
                                        "WORKLOAD... --topology T",
                                        "Simulate a step under one or more schedules, and store the runs",
                                        "collsim simulate fsdp-mlp --topology dgx-h100 --set topology.nodes=4 "
-                                       "--schedule program,reorder_compute --plot overlap.png",
+                                       "--schedule program,best --plot overlap.png",
                                        1,
                                        -1,
                                        run};

@@ -56,8 +56,7 @@ static gboolean run_query(CsCli *cli, GError **error)
 static gboolean run_timeline(CsCli *cli, GError **error)
 {
     char *output = NULL;
-    const GOptionEntry options[] = {CS_OPTION("output", 'o', &output, "The picture: .png, .svg, .pdf or .gp", "FILE"),
-                                    {0}};
+    const GOptionEntry options[] = {CS_PICTURE_OPTION(&output), {0}};
     g_autoptr(GPtrArray) results = load_runs(cli, options, TRUE, error);
     return results && cs_cli_require(output, "-o FILE", error) && cs_plot_timeline(results, output, error);
 }

@@ -13,14 +13,19 @@ static void count_hops(CsFittedShape *shape, const CsPlacement *placement, CsCol
 {
     double passes = collective == CS_ALL_REDUCE ? 2 : 1, local = placement->ranks_per_domain - 1;
     double levels = log2(placement->domains);
-    shape->local_depth = shape->network_depth = 1;
+    /* In a ring or an exchange every link is busy at once, and the fewer the steps, the more the first and last count.
+     */
+    shape->local_depth = placement->ranks / (placement->ranks - 1.0);
+    shape->network_depth = 1;
     switch (shape->algorithm) {
     case CS_RING:
         shape->network_hops = passes * (placement->domains - 1);
         shape->local_hops = passes * (placement->ranks - placement->domains);
         shape->chain = collective == CS_BROADCAST || collective == CS_REDUCE;
-        if (shape->chain)
+        if (shape->chain) {
             shape->network_depth = MAX(1, shape->network_hops);
+            shape->local_depth = sqrt(1 + shape->local_hops);
+        }
         break;
     case CS_TREE:
         shape->local_hops = 2 * local;
@@ -28,6 +33,7 @@ static void count_hops(CsFittedShape *shape, const CsPlacement *placement, CsCol
         shape->network_hops = shape->network_depth = 2 * levels;
         break;
     case CS_NVLS_TREE:
+        shape->local_depth = log2(local + 1);
         shape->network_hops = shape->network_depth = 2 * levels;
         break;
     case CS_PAT:
@@ -46,6 +52,7 @@ static void count_hops(CsFittedShape *shape, const CsPlacement *placement, CsCol
     default: /* every rank reaches all of its node at once, and the network's switches do the rest */
         shape->local_hops = shape->algorithm == CS_COLLNET_DIRECT ? 2 : 0;
         shape->network_hops = shape->across ? 2 : 0;
+        shape->local_depth = shape->algorithm == CS_NVLS ? log2(local + 1) : 1;
         shape->peers = shape->algorithm >= CS_ONE_SHOT ? local : 0;
     }
 }
@@ -75,14 +82,19 @@ CsFittedShape cs_fitted_shape(const CsCommunicator *comm, const CsCall *call, Cs
         .generation = cs_gpu_generation(topology->gpu.compute_capability),
         .fabric = topology->network.kind,
         .pcie = topology->node.interconnect == CS_INTERCONNECT_PCIE,
-        .crosses_sockets = placement->path == CS_PATH_SYS,
+        .host = CLAMP(topology->node.pcie_gen - 3, 0, CS_HOST_KINDS - 1),
+        .crowded =
+            placement->path == CS_PATH_SYS || (placement->path == CS_PATH_PHB && placement->ranks_per_domain > 2),
         .across = placement->domains > 1,
         .rounds = (double)cs_div_up(cs_div_up(MAX(1, call->coalesced), comm->tuning.graphs.channels),
                                     algorithm == CS_RING ? 1 : 8),
         .added_hop_us = (double)topology->network.latency_ns / 1e3,
         .intra_us = 1e6 * traffic.intra / placement->intra_bandwidth,
     };
-    if (shape.crosses_sockets && topology->node.cpu_bandwidth)
+    /* On a mesh, what goes to one peer has only the links to that peer. */
+    if (call->collective == CS_SEND_RECV && topology->node.interconnect == CS_INTERCONNECT_NVLINK)
+        shape.intra_us *= MIN(placement->nvlinks, MAX(1, placement->ranks_per_domain - 1));
+    if (placement->path == CS_PATH_SYS && topology->node.cpu_bandwidth)
         shape.intra_us = fmax(shape.intra_us, 1e6 * traffic.intra / topology->node.cpu_bandwidth);
     if (shape.across) {
         shape.doublings = log2(placement->domains) - 1;
@@ -91,7 +103,9 @@ CsFittedShape cs_fitted_shape(const CsCommunicator *comm, const CsCall *call, Cs
         shape.uplink_us = 1e6 * traffic.uplink / cs_topology_uplink_bandwidth(topology);
     }
     count_hops(&shape, placement, call->collective);
+    shape.duplex = placement->ranks > 2 || !(shape.chain || call->one_way);
     shape.channel_bytes = channel_bytes(comm, call, &shape);
+
     return shape;
 }
 
@@ -107,71 +121,93 @@ static gboolean is_shot(const CsFittedShape *shape)
 
 static double network_hop_us(const CsFittedParams *params, const CsFittedShape *shape)
 {
-    return params->fabric_hop_us[shape->fabric] + params->proxy_hop_us[shape->protocol] + shape->added_hop_us;
+    return (params->fabric_hop_us[shape->fabric] + shape->added_hop_us) *
+               (shape->protocol == CS_SIMPLE ? params->simple_trips : 1) +
+           params->proxy_hop_us[shape->protocol];
 }
 
 double cs_fitted_latency_us(const CsFittedParams *params, const CsFittedShape *shape)
 {
-    double scale = params->hop_scale[shape->generation];
+    double scale = params->latency_scale[shape->generation];
     if (is_shot(shape))
-        return params->shot_launch_us +
-               scale * params->shot_barrier_us * log2(1 + shape->peers) * (shape->algorithm == CS_TWO_SHOT ? 2 : 1);
+        return scale * (params->shot_launch_us +
+                        params->shot_barrier_us * log2(1 + shape->peers) * (shape->algorithm == CS_TWO_SHOT ? 2 : 1));
     double local = shape->pcie ? params->pcie_hop_us[shape->protocol] : scale * params->nvlink_hop_us[shape->protocol];
     double hops = shape->local_hops * local + shape->network_hops * network_hop_us(params, shape);
     if (shape->chain)
-        hops *= params->chain_exposure;
+        hops = pow(shape->local_hops + shape->network_hops, params->chain_exposure[shape->protocol]) *
+               (shape->local_hops ? local : network_hop_us(params, shape));
     if (uses_nvls(shape))
         hops += scale * params->nvls_us;
     hops += shape->peers * params->p2p_peer_us;
     double setup = shape->algorithm == CS_P2P ? params->p2p_launch_us : params->protocol_launch_us[shape->protocol];
-    return params->launch_us[shape->generation] + setup + shape->rounds * hops;
+    return (shape->pcie ? 1 : scale) * (params->launch_us + setup) + shape->rounds * hops;
 }
 
 /* A pipeline that is cut into the best number of chunks takes this long, where `ramp_us` grows with its depth and
- * with what a chunk costs. */
-static double with_ramp(double wire_us, double ramp_us)
+ * with what a chunk costs. A transfer well under `onset_us` is one chunk, and its fill is linear in its size. */
+static double with_ramp(double wire_us, double ramp_us, double onset_us)
 {
-    return wire_us + sqrt(ramp_us * wire_us);
+    return wire_us * (1 + sqrt(ramp_us / (wire_us + onset_us)));
+}
+
+static double pcie_share(const CsFittedParams *params, const CsFittedShape *shape)
+{
+    return params->pcie_share * (shape->duplex ? params->pcie_duplex_share[shape->host] : 1);
 }
 
 static double local_us(const CsFittedParams *params, const CsFittedShape *shape, double *busy_us)
 {
     double share = payload[shape->protocol];
     if (shape->pcie)
-        share *= params->pcie_share * (shape->crosses_sockets ? params->socket_share : 1);
+        share *= pcie_share(params, shape) * (shape->crowded ? params->pcie_crowd_share : 1);
     else if (is_shot(shape))
         share *= params->shot_share;
     else
         share *= (uses_nvls(shape) ? params->nvls_share : params->nvlink_share)[shape->generation];
-    double channel = params->channel_gb_per_s[shape->protocol] * params->channel_scale[shape->generation];
-    if (shape->algorithm == CS_P2P)
-        channel = shape->across ? params->p2p_network_channel_gb_per_s : params->p2p_channel_gb_per_s;
+    double channel =
+        shape->algorithm == CS_P2P ? params->p2p_channel_gb_per_s : params->channel_gb_per_s[shape->protocol];
     double ramp = shape->pcie || is_shot(shape) ? params->pcie_ramp_us
                   : uses_nvls(shape)            ? params->nvls_ramp_us
                                                 : params->nvlink_ramp_us[shape->protocol];
+    if (!shape->pcie)
+        ramp *= params->latency_scale[shape->generation];
+    if (!shape->pcie && shape->protocol == CS_LL) /* LL polls on every word, so latency sets its pace */
+        channel /= params->latency_scale[shape->generation];
+
     busy_us[CS_LINK_INTRA] = shape->intra_us / share;
-    return fmax(with_ramp(busy_us[CS_LINK_INTRA], ramp * shape->local_depth), shape->channel_bytes / (1e3 * channel));
+    return fmax(with_ramp(busy_us[CS_LINK_INTRA], ramp * shape->local_depth, params->local_onset_us),
+                shape->channel_bytes / (1e3 * channel));
 }
 
 static double network_us(const CsFittedParams *params, const CsFittedShape *shape, double *busy_us)
 {
     gboolean tree = shape->algorithm == CS_TREE || shape->algorithm == CS_NVLS_TREE;
     double fabric = params->fabric_share[shape->fabric], share = payload[shape->protocol];
-    busy_us[CS_LINK_PORT] =
-        fmax(shape->port_us / fabric, shape->host_us / (shape->pcie ? params->pcie_share : pcie_payload)) / share;
+    /* Without NVLink, a node's way to its NIC is through host memory. */
+    double host = shape->pcie ? pcie_share(params, shape) : pcie_payload;
+    busy_us[CS_LINK_PORT] = fmax(shape->port_us / fabric, shape->host_us / host) / share;
     busy_us[CS_LINK_UPLINK] = shape->uplink_us / fabric / share;
     double wire = fmax(busy_us[CS_LINK_PORT], busy_us[CS_LINK_UPLINK]);
-    if (shape->protocol == CS_LL)
-        wire /= params->network_ll_share;
     if (shape->algorithm == CS_P2P)
         wire /= params->network_p2p_share;
     if (tree)
         wire *= (1 + params->congestion * shape->doublings) / params->network_tree_share;
-    double hops = tree || shape->chain ? params->tree_ramp_hops : params->ring_ramp_hops;
-    return with_ramp(wire, hops * shape->network_depth * network_hop_us(params, shape));
+    double channel = shape->algorithm == CS_P2P ? params->p2p_network_channel_gb_per_s
+                                                : params->network_channel_gb_per_s[shape->protocol];
+    wire = fmax(wire, shape->channel_bytes / (1e3 * channel));
+    double hops = (tree || shape->chain ? params->tree_ramp_hops : params->ring_ramp_hops)[shape->protocol];
+    if (shape->chain)
+        hops *= params->chain_ramp_scale;
+    return with_ramp(wire, hops * shape->network_depth * network_hop_us(params, shape), params->network_onset_us);
 }
 
 double cs_fitted_transfer_us(const CsFittedParams *params, const CsFittedShape *shape, double *busy_us)
 {
-    return fmax(local_us(params, shape, busy_us), shape->across ? network_us(params, shape, busy_us) : 0);
+    double local = local_us(params, shape, busy_us);
+    if (!shape->across)
+        return local;
+    double network = network_us(params, shape, busy_us), longer = fmax(local, network);
+    return longer > 0 ? longer * pow(1 + pow(fmin(local, network) / longer, params->link_norm), 1 / params->link_norm)
+                      : 0;
 }

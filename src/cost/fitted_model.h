@@ -13,7 +13,8 @@ typedef struct {
     CsProtocol protocol;
     CsGeneration generation;
     CsFabric fabric;
-    gboolean pcie, crosses_sockets, across;
+    int host; /* below CS_HOST_KINDS */
+    gboolean pcie, duplex, crowded, across;
     double local_hops, network_hops;   /* on the way of the first byte */
     double local_depth, network_depth; /* the hops that a pipeline has to fill */
     double peers;                      /* that a rank exchanges messages with */
@@ -23,7 +24,8 @@ typedef struct {
     double added_hop_us;
     double intra_us, port_us, uplink_us; /* the traffic at the data sheet's rates */
     double host_us;                      /* a port's traffic at the rate of its PCIe link */
-    double channel_bytes;                /* that the busiest channel sends */
+
+    double channel_bytes; /* that the busiest channel sends */
 } CsFittedShape;
 
 CsFittedShape cs_fitted_shape(const CsCommunicator *comm, const CsCall *call, CsAlgorithm algorithm,

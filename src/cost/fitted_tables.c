@@ -4,6 +4,7 @@
 #include "base/yaml.h"
 
 const char *const cs_hardware_class_names[] = {"nvlink", "pcie", "infiniband_roce", "other_fabrics", NULL};
+static const char *const host_names[] = {"up_to_gen3", "from_gen4", NULL};
 static const char *const size_names[] = {"small", "large"};
 
 #define GROUP(field, names)                                                                                            \
@@ -16,35 +17,41 @@ static const struct {
     const char *const *names; /* NULL for a lone value */
     int first;
 } groups[] = {
-    GROUP(launch_us, cs_generation_names),
+    GROUP(launch_us, NULL),
     GROUP(protocol_launch_us, cs_protocol_names),
+    GROUP(latency_scale, cs_generation_names),
     GROUP(nvlink_hop_us, cs_protocol_names),
     GROUP(pcie_hop_us, cs_protocol_names),
-    GROUP(hop_scale, cs_generation_names),
     GROUP(fabric_hop_us, cs_fabric_names),
+    GROUP(simple_trips, NULL),
     GROUP(proxy_hop_us, cs_protocol_names),
     GROUP(nvls_us, NULL),
     GROUP(p2p_launch_us, NULL),
     GROUP(p2p_peer_us, NULL),
-    GROUP(chain_exposure, NULL),
+    GROUP(chain_exposure, cs_protocol_names),
     GROUP(nvlink_share, cs_generation_names),
     GROUP(nvls_share, cs_generation_names),
     GROUP(pcie_share, NULL),
-    GROUP(socket_share, NULL),
+    GROUP(pcie_duplex_share, host_names),
+    GROUP(pcie_crowd_share, NULL),
     GROUP(fabric_share, cs_fabric_names),
-    GROUP(network_ll_share, NULL),
     GROUP(network_tree_share, NULL),
     GROUP(network_p2p_share, NULL),
     GROUP(congestion, NULL),
+    GROUP(link_norm, NULL),
     GROUP(channel_gb_per_s, cs_protocol_names),
-    GROUP(channel_scale, cs_generation_names),
+    GROUP(network_channel_gb_per_s, cs_protocol_names),
     GROUP(p2p_channel_gb_per_s, NULL),
     GROUP(p2p_network_channel_gb_per_s, NULL),
     GROUP(nvlink_ramp_us, cs_protocol_names),
     GROUP(nvls_ramp_us, NULL),
     GROUP(pcie_ramp_us, NULL),
-    GROUP(ring_ramp_hops, NULL),
-    GROUP(tree_ramp_hops, NULL),
+    GROUP(ring_ramp_hops, cs_protocol_names),
+    GROUP(chain_ramp_scale, NULL),
+    GROUP(tree_ramp_hops, cs_protocol_names),
+
+    GROUP(local_onset_us, NULL),
+    GROUP(network_onset_us, NULL),
     GROUP(shot_launch_us, NULL),
     GROUP(shot_barrier_us, NULL),
     GROUP(shot_share, NULL),

@@ -6,17 +6,24 @@
 #include "cluster/placement.h"
 #include "cost/collective.h"
 
+/* Hosts with PCIe up to Gen3, and later ones. */
+enum { CS_HOST_KINDS = 2 };
+
 /* All doubles, so that a fit can treat it as an array. */
 typedef struct {
-    double launch_us[CS_GENERATION_COUNT], protocol_launch_us[CS_PROTOCOL_COUNT];
-    double nvlink_hop_us[CS_PROTOCOL_COUNT], pcie_hop_us[CS_PROTOCOL_COUNT], hop_scale[CS_GENERATION_COUNT];
-    double fabric_hop_us[CS_FABRIC_COUNT], proxy_hop_us[CS_PROTOCOL_COUNT];
-    double nvls_us, p2p_launch_us, p2p_peer_us, chain_exposure;
-    double nvlink_share[CS_GENERATION_COUNT], nvls_share[CS_GENERATION_COUNT], pcie_share, socket_share;
-    double fabric_share[CS_FABRIC_COUNT], network_ll_share, network_tree_share, network_p2p_share, congestion;
-    double channel_gb_per_s[CS_PROTOCOL_COUNT], channel_scale[CS_GENERATION_COUNT];
+    double launch_us, protocol_launch_us[CS_PROTOCOL_COUNT], latency_scale[CS_GENERATION_COUNT];
+    double nvlink_hop_us[CS_PROTOCOL_COUNT], pcie_hop_us[CS_PROTOCOL_COUNT];
+    double fabric_hop_us[CS_FABRIC_COUNT], simple_trips, proxy_hop_us[CS_PROTOCOL_COUNT];
+    double nvls_us, p2p_launch_us, p2p_peer_us, chain_exposure[CS_PROTOCOL_COUNT];
+    double nvlink_share[CS_GENERATION_COUNT], nvls_share[CS_GENERATION_COUNT];
+    double pcie_share, pcie_duplex_share[CS_HOST_KINDS], pcie_crowd_share;
+    double fabric_share[CS_FABRIC_COUNT], network_tree_share, network_p2p_share, congestion, link_norm;
+    double channel_gb_per_s[CS_PROTOCOL_COUNT], network_channel_gb_per_s[CS_PROTOCOL_COUNT];
     double p2p_channel_gb_per_s, p2p_network_channel_gb_per_s;
-    double nvlink_ramp_us[CS_PROTOCOL_COUNT], nvls_ramp_us, pcie_ramp_us, ring_ramp_hops, tree_ramp_hops;
+    double nvlink_ramp_us[CS_PROTOCOL_COUNT], nvls_ramp_us, pcie_ramp_us;
+    double ring_ramp_hops[CS_PROTOCOL_COUNT], chain_ramp_scale, tree_ramp_hops[CS_PROTOCOL_COUNT];
+
+    double local_onset_us, network_onset_us;
     double shot_launch_us, shot_barrier_us, shot_share;
 } CsFittedParams;
 

@@ -48,6 +48,9 @@ CsTraffic cs_traffic_of(const CsPlacement *placement, const CsCall *call, CsAlgo
     if (placement->ranks == 1)
         return (CsTraffic){0};
     double size = (double)call->size_bytes, ports = placement->ports;
+    /* A channel leaves by one NIC, and a graph has at most this many. */
+    if (call->collective != CS_ALL_TO_ALL)
+        ports = MIN(ports, 32);
     CsTraffic traffic;
     if (call->collective == CS_ALL_TO_ALL) {
         traffic = all_to_all_traffic(placement);

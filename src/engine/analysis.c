@@ -56,7 +56,8 @@ static void tally_communication(Analysis *analysis, int class, const CsExposure 
     const CsRole *role = cs_job_role(analysis->job, class);
     int first = analysis->job->first_slot[class], count = cs_fold_class(analysis->job->fold, class)->count;
     for (guint i = 0; i < analysis->tallies->len; i++)
-        g_array_index(analysis->tallies, Tally, i).rank_calls = g_array_index(analysis->tallies, Tally, i).rank_bytes = 0;
+        g_array_index(analysis->tallies, Tally, i).rank_calls = g_array_index(analysis->tallies, Tally, i).rank_bytes =
+            0;
     for (int index = 0; index < cs_role_length(role); index++) {
         const CsTask *task = cs_role_task(role, index);
         if (!cs_task_communicates(task))
@@ -77,8 +78,13 @@ static void add_rank(Analysis *analysis, int class)
     const CsJob *job = analysis->job;
     const CsRankClass *ranks = cs_fold_class(job->fold, class);
     g_auto(CsExposure) exposure = cs_exposure_new(run, class);
-    CsRankRow row = {ranks->rank, ranks->count, .compute_ns = exposure.compute_ns, exposure.comm_ns, exposure.exposed_ns,
-                     exposure.peer_wait_ns, run->makespan - exposure.compute_ns - exposure.exposed_ns,
+    CsRankRow row = {ranks->rank,
+                     ranks->count,
+                     .compute_ns = exposure.compute_ns,
+                     exposure.comm_ns,
+                     exposure.exposed_ns,
+                     exposure.peer_wait_ns,
+                     run->makespan - exposure.compute_ns - exposure.exposed_ns,
                      cs_memory_peak(run, class, NULL).bytes};
     gint64 alone = 0;
     for (int slot = job->first_slot[class]; slot < job->first_slot[class + 1]; slot++) {

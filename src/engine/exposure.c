@@ -11,7 +11,7 @@ CsExposure cs_exposure_new(const CsRun *run, int class)
     g_autoptr(GArray) computing = cs_intervals_new();
     g_autoptr(GArray) waiting = cs_intervals_new();
     g_auto(CsHeap) calls = {0};
-    CS_EACH(task, order) {
+    CS_EACH (task, order) {
         int transfer = job->transfer_of[job->first_slot[class] + task];
         if (transfer == CS_NONE) {
             cs_intervals_add(computing, start[task], end[task]);
@@ -20,7 +20,8 @@ CsExposure cs_exposure_new(const CsRun *run, int class)
             cs_heap_push(&calls, start[task], task);
         }
     }
-    CsExposure exposure = {.compute_ns = cs_intervals_merge(computing), .peer_wait_ns = cs_intervals_merge(waiting),
+    CsExposure exposure = {.compute_ns = cs_intervals_merge(computing),
+                           .peer_wait_ns = cs_intervals_merge(waiting),
                            .by_task = g_new0(gint64, order.length + 1)};
     for (gint64 claimed = 0; calls.length;) {
         int task = cs_heap_pop(&calls).index;

@@ -183,8 +183,8 @@ static void collect_routes(Builder *builder)
                 continue;
             }
             if (edge->b < builder->first_port)
- link.weight = route->comm->placement.intra_bandwidth / cs_topology_intra_bandwidth(builder->topology);
- else if ( edge->b < builder->first_leaf)
+                link.weight = route->comm->placement.intra_bandwidth / cs_topology_intra_bandwidth(builder->topology);
+            else if (edge->b < builder->first_leaf)
                 link.weight = route->comm->placement.port_bandwidth /
                               cs_topology_port_bandwidth(builder->topology, edge->b - builder->first_port);
             g_array_append_val(route->links, link);

@@ -78,7 +78,7 @@ CsMemoryPeak cs_memory_peak(const CsRun *run, int class, GArray *live)
 gint64 cs_memory_highest(const CsRun *run)
 {
     gint64 highest = 0;
-    for (int class = 0; class < cs_job_classes(run->job); class++) {
+    for (int class = 0; class < cs_job_classes(run->job); class ++) {
         gint64 bytes = cs_memory_peak(run, class, NULL).bytes;
         highest = MAX(highest, bytes);
     }

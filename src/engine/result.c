@@ -125,3 +125,15 @@ GPtrArray *cs_results_new(void)
 {
     return g_ptr_array_new_with_free_func((GDestroyNotify)cs_result_free);
 }
+
+const CsResult *cs_results_best(const GPtrArray *results)
+{
+    const CsResult *best = g_ptr_array_index(results, 0);
+    for (guint i = 1; i < results->len; i++) {
+        const CsResult *next = g_ptr_array_index(results, i);
+        if (next->summary.fits != best->summary.fits ? next->summary.fits
+                                                     : next->summary.step_ns <= best->summary.step_ns)
+            best = next;
+    }
+    return best;
+}

@@ -78,3 +78,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsResult, cs_result_free)
 
 /* An array that owns its CsResults. */
 GPtrArray *cs_results_new(void);
+
+/* The fastest that fits, or else the fastest; of equals, the last. */
+const CsResult *cs_results_best(const GPtrArray *results);

@@ -50,9 +50,9 @@ static void overwrite(Emitter *emitter, int task, Storage *storage)
     for (int entry = storage->first_reader; entry != CS_NONE; entry = g_array_index(emitter->readers, CsPair, entry).to)
         add_edge(emitter, g_array_index(emitter->readers, CsPair, entry).from, task);
     if (storage->buffer != CS_NONE)
- cs_pairs_add(emitter->role->writes, task, storage->buffer);
- storage->first_reader = CS_NONE;
- storage->writer = task;
+        cs_pairs_add(emitter->role->writes, task, storage->buffer);
+    storage->first_reader = CS_NONE;
+    storage->writer = task;
 }
 
 static void charge_bytes(Emitter *emitter, int index, gint64 bytes)

@@ -64,12 +64,13 @@ static int find_twin(Pass *pass, int index)
         return CS_NONE;
     guint64 *hash = &pass->hashes[index];
     *hash = cs_hash_mix(g_str_hash(node->op_name), (guint64)cs_shape_elements(&node->type.shape));
-    CS_EACH(input, node->inputs)
+    CS_EACH (input, node->inputs)
         *hash = cs_hash_mix(*hash, (guint64)pass->twin[input]);
     for (const CsAttr *attr = node->attrs; attr && attr->key; attr++)
         *hash += g_str_hash(attr->text);
     int other = GPOINTER_TO_INT(g_hash_table_lookup(pass->seen, hash)) - 1;
-    if (other != CS_NONE && open_region(pass, other) != CS_NONE && same_value(pass, node, cs_graph_node(pass->graph, other)))
+    if (other != CS_NONE && open_region(pass, other) != CS_NONE &&
+        same_value(pass, node, cs_graph_node(pass->graph, other)))
         return other;
     g_hash_table_insert(pass->seen, hash, GINT_TO_POINTER(index + 1));
     return CS_NONE;
@@ -93,7 +94,7 @@ static void join(Pass *pass, int index, int other)
 
 static void close_regions(Pass *pass, CsSpan nodes)
 {
-    CS_EACH(node, nodes)
+    CS_EACH (node, nodes)
         if (leader(pass, node) != CS_NONE)
             pass->open_in[leader(pass, node)] = CS_NONE;
 }
@@ -117,7 +118,7 @@ static void place(Pass *pass, int index)
         join(pass, index, twin);
         return;
     }
-    CS_EACH(input, node->inputs)
+    CS_EACH (input, node->inputs)
         join(pass, index, input);
     if (node->subgraph && index && cs_graph_node(pass->graph, index - 1)->subgraph == node->subgraph)
         join(pass, index, index - 1);
@@ -128,14 +129,14 @@ static void place(Pass *pass, int index)
 static void emit_region(const Pass *pass, CsRewrite *rewrite, CsSpan members, CsPassReport *report)
 {
     int ops = 0;
-    CS_EACH(member, members) {
+    CS_EACH (member, members) {
         gboolean computes = is_fusable(cs_graph_node(rewrite->old, member));
         ops += computes && pass->twin[member] == member;
         report->shared_ops += computes && pass->twin[member] != member;
     }
     report->fused_kernels += ops > 1;
     report->fused_ops += ops > 1 ? ops : 0;
-    CS_EACH(member, members) {
+    CS_EACH (member, members) {
         if (pass->twin[member] != member) {
             rewrite->now[member] = rewrite->now[pass->twin[member]];
             continue;
@@ -150,14 +151,15 @@ void cs_fuse_run(CsGraph *graph, CsPassReport *report)
 {
     int count = cs_graph_length(graph);
     g_autofree int *region = cs_ints_filled(count, CS_NONE), *open_in = cs_ints_filled(count, CS_NONE);
-    g_autofree int *twin = cs_ints_filled(count, 0), *unshared = cs_ints_filled(count, FALSE), *roots = cs_storage_roots(graph);
+    g_autofree int *twin = cs_ints_filled(count, 0), *unshared = cs_ints_filled(count, FALSE),
+                   *roots = cs_storage_roots(graph);
     g_autofree guint64 *hashes = g_new(guint64, count + 1);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_auto(CsRewrite) rewrite = cs_rewrite_begin(graph);
     Pass pass = {rewrite.old, region, open_in, twin, unshared, 0, seen, hashes};
     for (int i = 0; i < count; i++) {
         unshared[roots[i]] |= cs_graph_node(pass.graph, i)->output;
-        CS_EACH(input, cs_node_mutated(cs_graph_node(pass.graph, i)))
+        CS_EACH (input, cs_node_mutated(cs_graph_node(pass.graph, i)))
             unshared[roots[input]] = TRUE;
     }
     for (int i = 0; i < count; i++) {

@@ -300,10 +300,10 @@ static gboolean infer(Inference *inference)
     case CS_FORM_CONVOLUTION:
         return infer_convolution(inference);
     case CS_FORM_CONVOLUTION_BACKWARD:
- if (!need_tensors(inference, 3, 3))
- return FALSE;
- inference->result = *operand(inference, 2);
- return TRUE;
+        if (!need_tensors(inference, 3, 3))
+            return FALSE;
+        inference->result = *operand(inference, 2);
+        return TRUE;
     case CS_FORM_FILL:
     case CS_FORM_OTHER:
         return infer_other(inference);

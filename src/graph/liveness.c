@@ -8,8 +8,9 @@ static int *find_shape_readers(const CsGraph *graph, const CsLists *users)
     for (int i = cs_graph_length(graph) - 1; i >= 0; i--) {
         const CsNode *node = cs_graph_node(graph, i);
         gboolean aliases = node->op->kind == CS_OP_VIEW && !node->output;
-        shape_only[i] = aliases || node->op->form == CS_FORM_METADATA || (node->op->form == CS_FORM_LIKE && !node->in_place);
-        CS_EACH(user, cs_lists_get(users, i))
+        shape_only[i] =
+            aliases || node->op->form == CS_FORM_METADATA || (node->op->form == CS_FORM_LIKE && !node->in_place);
+        CS_EACH (user, cs_lists_get(users, i))
             shape_only[i] = shape_only[i] && (!aliases || shape_only[user]);
     }
     return shape_only;
@@ -18,14 +19,19 @@ static int *find_shape_readers(const CsGraph *graph, const CsLists *users)
 CsLiveness cs_liveness_new(const CsGraph *graph)
 {
     int count = cs_graph_length(graph);
-    CsLiveness liveness = {graph, cs_storage_roots(graph), cs_storage_layouts(graph), cs_graph_users(graph), cs_pairs_new(),
-                           .writes = cs_ints_filled(count, 0), .epilogue = cs_ints_filled(count, CS_NONE)};
+    CsLiveness liveness = {graph,
+                           cs_storage_roots(graph),
+                           cs_storage_layouts(graph),
+                           cs_graph_users(graph),
+                           cs_pairs_new(),
+                           .writes = cs_ints_filled(count, 0),
+                           .epilogue = cs_ints_filled(count, CS_NONE)};
     g_autofree int *shape_only = find_shape_readers(graph, &liveness.users);
     for (int i = 0; i < count; i++) {
         const CsNode *node = cs_graph_node(graph, i);
-        CS_EACH(input, shape_only[i] ? (CsSpan){0} : node->inputs)
+        CS_EACH (input, shape_only[i] ? (CsSpan){0} : node->inputs)
             cs_pairs_add(liveness.uses, i, input);
-        CS_EACH(target, cs_node_mutated(node)) {
+        CS_EACH (target, cs_node_mutated(node)) {
             liveness.writes[liveness.roots[target]]++;
             if (node->op->form == CS_FORM_COPY && node->inputs.length == 2 && liveness.epilogue[target] == CS_NONE &&
                 cs_graph_node(graph, target)->op->form == CS_FORM_INPUT)

@@ -8,10 +8,10 @@ typedef struct {
     int *roots;
     CsLayout *layouts;
     CsLists users;
-    GArray *uses;      /* CsPair: the user, or the graph's length for an output; and the value that it uses */
+    GArray *uses;       /* CsPair: the user, or the graph's length for an output; and the value that it uses */
     CsLists by_storage; /* indices into `uses`, in order. A user that reads only a shape is not among them */
-    int *writes;       /* by storage: how many nodes write to it in place */
-    int *epilogue;     /* by graph input: the first `copy_` into it, or CS_NONE */
+    int *writes;        /* by storage: how many nodes write to it in place */
+    int *epilogue;      /* by graph input: the first `copy_` into it, or CS_NONE */
 } CsLiveness;
 
 CsLiveness cs_liveness_new(const CsGraph *graph);

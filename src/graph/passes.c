@@ -60,13 +60,15 @@ gint64 cs_pass_report_redistribution_ns(const CsPassReport *report)
 
 const CsCommunicator *cs_passes_bind(const CsGraph *graph, const CsPassContext *context, int group)
 {
-    CsPlacement placement = cs_placement_of(context->model->topology, cs_group_members(cs_graph_group(graph, group), 0));
+    CsPlacement placement =
+        cs_placement_of(context->model->topology, cs_group_members(cs_graph_group(graph, group), 0));
     return cs_cost_model_bind(context->model, &placement);
 }
 
 static gboolean prepare(CsGraph *graph, const CsPassContext *context, CsPass last, CsRoles *roles, GError **error)
 {
-    if (!cs_topology_check_ranks(context->model->topology, graph->world, error) || !cs_fuse_check_subgraphs(graph, error) ||
+    if (!cs_topology_check_ranks(context->model->topology, graph->world, error) ||
+        !cs_fuse_check_subgraphs(graph, error) ||
         (context->options->enabled[CS_PASS_SHARD] && !cs_shard_run(graph, context, error)))
         return FALSE;
     if (last == CS_PASS_LOWER)
@@ -101,7 +103,7 @@ CsProgram *cs_passes_compile(CsGraph *graph, const CsPassContext *context, GErro
     if (!prepare(graph, context, CS_PASS_LOWER, &roles, error))
         return NULL;
     g_autoptr(CsProgram) program = cs_program_new(graph->arena, graph->world, roles.role_of, graph->groups);
-    CS_EACH(rank, cs_ints_span(roles.ranks)) {
+    CS_EACH (rank, cs_ints_span(roles.ranks)) {
         g_autoptr(CsGraph) own = run_for_rank(graph, context, rank, CS_PASS_LOWER);
         if (!cs_emit_role(own, cs_program_add_role(program), error))
             return NULL;

@@ -80,7 +80,8 @@ double cs_redistribute_believed_us(const CsMesh *mesh, const CsType *global, con
     return cost;
 }
 
-CsStepShapes cs_redistribute_shapes(const CsMesh *mesh, const CsType *global, const CsStep *step, const int *coordinates)
+CsStepShapes cs_redistribute_shapes(const CsMesh *mesh, const CsType *global, const CsStep *step,
+                                    const int *coordinates)
 {
     int size = mesh->sizes[step->mesh_dim];
     CsSharding after = step->before;
@@ -107,6 +108,7 @@ CsStepShapes cs_redistribute_shapes(const CsMesh *mesh, const CsType *global, co
         shapes.result.dims[step->to.what] /= size;
     if (step->from.kind == CS_SHARDED)
         shapes.result.dims[step->from.what] *= size;
-    shapes.call.size_bytes = MAX(cs_shape_elements(&shapes.padded), cs_shape_elements(&shapes.result)) * cs_dtype_bytes(global->dtype);
+    shapes.call.size_bytes =
+        MAX(cs_shape_elements(&shapes.padded), cs_shape_elements(&shapes.result)) * cs_dtype_bytes(global->dtype);
     return shapes;
 }

@@ -33,4 +33,5 @@ typedef struct {
 } CsStepShapes;
 
 /* What a step does on the rank at `coordinates`; NULL stands for rank 0. */
-CsStepShapes cs_redistribute_shapes(const CsMesh *mesh, const CsType *global, const CsStep *step, const int *coordinates);
+CsStepShapes cs_redistribute_shapes(const CsMesh *mesh, const CsType *global, const CsStep *step,
+                                    const int *coordinates);

@@ -8,10 +8,10 @@ typedef struct {
     CsLiveness live;
     CsRewrite *rewrite;
     CsPassReport *report;
-    int *home;    /* by storage: the graph input that it lives in, now that some results do; or CS_NONE */
-    int *partial; /* by storage: it is only a part of that input */
-    int *claimed; /* by storage: the last node that took it for one of its arguments */
-    int *dropped; /* by node: an epilogue that has nothing left to copy */
+    int *home;              /* by storage: the graph input that it lives in, now that some results do; or CS_NONE */
+    int *partial;           /* by storage: it is only a part of that input */
+    int *claimed;           /* by storage: the last node that took it for one of its arguments */
+    int *dropped;           /* by node: an epilogue that has nothing left to copy */
     gboolean has_raw_views; /* as_strided addresses a storage, and would see where a result was put */
 } Pass;
 
@@ -66,13 +66,15 @@ static gboolean is_legal(const Pass *pass, Claim claim)
     if (!cs_type_is_tensor(&old_node(pass, claim.target)->type) || old_node(pass, root)->op->form == CS_FORM_ABSENT ||
         !cs_layout_is_contiguous(&layout) || (pass->has_raw_views && !is_whole(pass, claim.target)))
         return FALSE;
-    if (claim.result != CS_NONE && (!cs_shape_equal(&old_node(pass, claim.result)->type.shape, &layout.shape) ||
-                                    old_node(pass, claim.result)->type.dtype != old_node(pass, claim.target)->type.dtype))
+    if (claim.result != CS_NONE &&
+        (!cs_shape_equal(&old_node(pass, claim.result)->type.shape, &layout.shape) ||
+         old_node(pass, claim.result)->type.dtype != old_node(pass, claim.target)->type.dtype))
         return FALSE;
     if (home != CS_NONE && !may_write_input(pass, claim, home))
         return FALSE;
     /* From its epilogue on, an input holds what it would have held anyway. */
-    return !cs_liveness_used_between(&pass->live, claim.target, claim.node, root == home ? pass->live.epilogue[home] : G_MAXINT);
+    return !cs_liveness_used_between(&pass->live, claim.target, claim.node,
+                                     root == home ? pass->live.epilogue[home] : G_MAXINT);
 }
 
 static gboolean reaches_without_wait(const Pass *pass, int value, int result)
@@ -103,9 +105,10 @@ static Claim *list_claims(const Pass *pass, int index)
     g_autofree Claim *claims = g_new0(Claim, inputs.length + 1);
     for (int i = 0; i < inputs.length; i++)
         claims[i] = (Claim){index, inputs.items[i], CS_NONE};
-    CS_EACH(user, cs_lists_get(&pass->live.users, index)) {
+    CS_EACH (user, cs_lists_get(&pass->live.users, index)) {
         gint64 item = cs_node_int(old_node(pass, user), "index", 0);
-        if (old_node(pass, user)->op->form != CS_FORM_GET || item < 0 || item >= inputs.length || claims[item].result != CS_NONE)
+        if (old_node(pass, user)->op->form != CS_FORM_GET || item < 0 || item >= inputs.length ||
+            claims[item].result != CS_NONE)
             return NULL;
         claims[item].result = user;
     }
@@ -131,7 +134,8 @@ static gboolean decide_list(Pass *pass, int index)
     g_autofree Claim *claims = list_claims(pass, index);
     for (int i = 0; claims && i < node->inputs.length; i++) {
         int *claimed = &pass->claimed[pass->live.roots[claims[i].target]];
-        if (*claimed == index || !is_legal(pass, claims[i]) || (node->op->form == CS_FORM_FOREACH && !is_copied_back(pass, claims[i])))
+        if (*claimed == index || !is_legal(pass, claims[i]) ||
+            (node->op->form == CS_FORM_FOREACH && !is_copied_back(pass, claims[i])))
             return FALSE;
         *claimed = index;
     }
@@ -167,9 +171,10 @@ static void rewrite_custom(Pass *pass, int index)
 static gboolean is_materialised(const Pass *pass, int value)
 {
     const CsNode *node = old_node(pass, value);
-    if (node->output || node->op->form == CS_FORM_INPUT || (node->op->kind >= CS_OP_MATMUL && node->op->form != CS_FORM_SCATTER))
+    if (node->output || node->op->form == CS_FORM_INPUT ||
+        (node->op->kind >= CS_OP_MATMUL && node->op->form != CS_FORM_SCATTER))
         return TRUE;
-    CS_EACH(user, cs_lists_get(&pass->live.users, value))
+    CS_EACH (user, cs_lists_get(&pass->live.users, value))
         if (old_node(pass, user)->op->kind == CS_OP_MATMUL || old_node(pass, user)->op->form == CS_FORM_AS_STRIDED)
             return TRUE;
     return FALSE;

@@ -51,8 +51,8 @@ int cs_rewrite_keep(CsRewrite *rewrite, int old)
 
 static gboolean has_effect(const CsGraph *graph, const CsNode *node)
 {
- if (node->op->form == CS_FORM_GET && cs_graph_input(graph, node, 0)->op->kind >= CS_OP_OPAQUE)
- return TRUE; /* it holds memory */
+    if (node->op->form == CS_FORM_GET && cs_graph_input(graph, node, 0)->op->kind >= CS_OP_OPAQUE)
+        return TRUE; /* it holds memory */
     return node->output || node->in_place || cs_node_is_timed(node) || node->op->kind >= CS_OP_OPAQUE ||
            node->op->form == CS_FORM_INPUT || node->op->form == CS_FORM_FOUND_INF;
 }

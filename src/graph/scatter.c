@@ -7,15 +7,16 @@
 
 static gboolean is_scatter(const CsNode *node)
 {
-    return node->op->form == CS_FORM_SCATTER && node->inputs.length == 2 && !node->in_place && !cs_node_is_timed(node) &&
-           !node->after.length;
+    return node->op->form == CS_FORM_SCATTER && node->inputs.length == 2 && !node->in_place &&
+           !cs_node_is_timed(node) && !node->after.length;
 }
 
 /* The view that a scatter writes through, taken of `base`. It has the type of the scatter's source. */
 static int add_view(CsGraph *graph, const CsScatterChain *link, int base, CsType type)
 {
     const CsNode *scatter = link->scatter;
-    const char *op_name = cs_arena_printf(graph->arena, "%.*s", (int)(strrchr(scatter->op_name, '_') - scatter->op_name), scatter->op_name);
+    const char *op_name = cs_arena_printf(graph->arena, "%.*s",
+                                          (int)(strrchr(scatter->op_name, '_') - scatter->op_name), scatter->op_name);
     CsNode view = cs_node_derive(graph, scatter, op_name, base, type);
     view.attrs = scatter->attrs;
     return cs_graph_add(graph, &view);
@@ -43,13 +44,13 @@ static int *find_outers(const CsGraph *graph)
     g_autofree int *writes_before = cs_ints_filled(count, 0), *followed = cs_ints_filled(count, FALSE);
     for (int i = 0; i < count; i++) {
         writes_before[i + 1] = writes_before[i] + cs_graph_node(graph, i)->in_place;
-        CS_EACH(earlier, cs_graph_node(graph, i)->after)
+        CS_EACH (earlier, cs_graph_node(graph, i)->after)
             followed[earlier] = TRUE;
     }
     /* The inner result's other users will read a view of the outer one, so neither may be written to later. */
     g_autofree int *roots = cs_storage_roots(graph), *written = cs_ints_filled(count, FALSE);
     for (int i = 0; i < count; i++)
-        CS_EACH(input, cs_node_mutated(cs_graph_node(graph, i)))
+        CS_EACH (input, cs_node_mutated(cs_graph_node(graph, i)))
             written[roots[input]] = TRUE;
     for (int i = count - 1; i >= 0; i--) {
         int outer = followed[i] ? CS_NONE : find_outer(graph, i, &users, writes_before);
@@ -79,7 +80,8 @@ const CsScatterChain **cs_scatter_fuse(CsGraph *graph)
         CsOpForm view = cs_infer_scatter_view(old);
         CsScatterChain *chain = cs_arena_array(graph->arena, CsScatterChain, 1);
         *chain = (CsScatterChain){cs_arena_copy(graph->arena, old, sizeof *old), absorbs ? old_chains[source] : NULL,
-                                  view == CS_FORM_DIAGONAL || view == CS_FORM_AS_STRIDED || (absorbs && old_chains[source]->strided)};
+                                  view == CS_FORM_DIAGONAL || view == CS_FORM_AS_STRIDED ||
+                                      (absorbs && old_chains[source]->strided)};
         old_chains[i] = chain;
         sources[i] = absorbs ? sources[source] : source;
         if (outers[i] != CS_NONE)

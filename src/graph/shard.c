@@ -8,7 +8,7 @@
 static const CsSharding replicated;
 
 typedef struct {
- CsRewrite *rewrite;
+    CsRewrite *rewrite;
     CsMover mover;
     const CsSharding **shardings; /* by old node; NULL for a plain value */
     CsSpan mesh_ranks;            /* empty if the mesh covers the world */
@@ -42,15 +42,18 @@ static gboolean apply_rules(const Pass *pass, const CsNode *old, CsShardedOp *op
     return TRUE;
 }
 
-/* A written collective acts on the local tensor. It may settle a partial, but not change a shape behind DTensor's back. */
+/* A written collective acts on the local tensor. It may settle a partial, but not change a shape behind DTensor's back.
+ */
 static gboolean pass_through_collective(CsShardedOp *op, GError **error)
 {
     const CsNode *node = &op->node;
     op->sharding = op->inputs[0].sharding;
-    if (cs_node_is_collective(node) && (cs_collective_is_sharded(node->comm.call.collective) || cs_op_takes_list(node->op)))
-        return cs_node_fail(node, error, "\"%s\" is distributed; change its placements with a redistribute op", op->inputs[0].name);
-    if (cs_node_is_collective(node) && node->comm.call.collective == CS_ALL_REDUCE && node->comm.group < op->mover->graph->mesh.rank &&
-        op->sharding.on[node->comm.group].kind == CS_PARTIAL)
+    if (cs_node_is_collective(node) &&
+        (cs_collective_is_sharded(node->comm.call.collective) || cs_op_takes_list(node->op)))
+        return cs_node_fail(node, error, "\"%s\" is distributed; change its placements with a redistribute op",
+                            op->inputs[0].name);
+    if (cs_node_is_collective(node) && node->comm.call.collective == CS_ALL_REDUCE &&
+        node->comm.group < op->mover->graph->mesh.rank && op->sharding.on[node->comm.group].kind == CS_PARTIAL)
         op->sharding.on[node->comm.group] = (CsShard){CS_REPLICATED, 0, 0};
     cs_sharded_op_add(op);
     return TRUE;
@@ -92,9 +95,12 @@ static gboolean check_plain_input(const Pass *pass, const CsNode *user, const Cs
     if (context->options->implicit_replication)
         return TRUE;
     if (elements == 1 && input->type.shape.rank)
-        cs_warn(context->warnings, "%s: the plain one-element tensor \"%s\" is taken as replicated", user->where, input->name);
-    return elements == 1 || cs_node_fail(user, error, "mixes distributed tensors with the plain tensor \"%s\"; give that "
-                                         "placements, or --set sharding.implicit_replication=true", input->name);
+        cs_warn(context->warnings, "%s: the plain one-element tensor \"%s\" is taken as replicated", user->where,
+                input->name);
+    return elements == 1 || cs_node_fail(user, error,
+                                         "mixes distributed tensors with the plain tensor \"%s\"; give that "
+                                         "placements, or --set sharding.implicit_replication=true",
+                                         input->name);
 }
 
 /* Whether an op takes its inputs as the local tensors that they are, and makes a plain value. */
@@ -106,7 +112,7 @@ static gboolean is_local(const Pass *pass, const CsNode *old)
         return old->comm.sized || !old->inputs.length || !pass->shardings[old->inputs.items[0]] ||
                (!cs_node_is_collective(old) && !old->in_place);
     gboolean distributed = FALSE, shaped = TRUE;
-    CS_EACH(input, old->inputs) {
+    CS_EACH (input, old->inputs) {
         distributed |= pass->shardings[input] != NULL;
         shaped &= cs_type_is_tensor(&cs_graph_node(pass->rewrite->old, input)->type);
     }
@@ -130,7 +136,8 @@ static gboolean shard_node(Pass *pass, int index, GError **error)
         const CsSharding *sharding = pass->shardings[old->inputs.items[i]];
         if (!sharding && old->op->kind < CS_OP_OPAQUE && !check_plain_input(pass, old, input, error))
             return FALSE;
-        inputs[i] = (CsDistributed){op.node.inputs.items[i], input->name, input->type, *(sharding ? sharding : &replicated)};
+        inputs[i] =
+            (CsDistributed){op.node.inputs.items[i], input->name, input->type, *(sharding ? sharding : &replicated)};
     }
     if (!dispatch(pass, old, &op, error))
         return FALSE;
@@ -161,7 +168,9 @@ static gint64 time_of_pytorch_choice(const CsGraph *graph, const CsPassContext *
     options.real_costs = FALSE;
     g_auto(CsPassReport) report = cs_pass_report_new();
     g_autoptr(CsGraph) copy = cs_graph_copy(graph);
-    return shard(copy, &(CsPassContext){&options, context->model, &report, NULL}, NULL) ? cs_pass_report_redistribution_ns(&report) : CS_NONE;
+    return shard(copy, &(CsPassContext){&options, context->model, &report, NULL}, NULL)
+               ? cs_pass_report_redistribution_ns(&report)
+               : CS_NONE;
 }
 
 gboolean cs_shard_run(CsGraph *graph, const CsPassContext *context, GError **error)

@@ -40,7 +40,9 @@ static gint64 needed_multiple(const CsNode *node, int input, int dim, int rank)
 {
     if (node->op->form == CS_FORM_MEAN)
         return cs_node_reduced_dims(node, rank) >> (guint)dim & 1U;
-    return node->op->form == CS_FORM_CONVOLUTION && !input && dim == rank - 1 ? cs_infer_convolution_step(node, "stride", dim - 2) : 0;
+    return node->op->form == CS_FORM_CONVOLUTION && !input && dim == rank - 1
+               ? cs_infer_convolution_step(node, "stride", dim - 2)
+               : 0;
 }
 
 static gboolean input_is_valid(const Chooser *chooser, int input)
@@ -53,7 +55,8 @@ static gboolean input_is_valid(const Chooser *chooser, int input)
         gint64 pieces = 1, multiple = needed_multiple(chooser->node, input, dim, shape->rank);
         for (int i = 0; i < mesh->rank; i++)
             pieces *= cs_shard_splits(target->on[i], dim) ? mesh->sizes[i] : 1;
-        if (pieces > 1 && ((pieces > shape->dims[dim] && !tolerated) || (multiple && shape->dims[dim] % (multiple * pieces))))
+        if (pieces > 1 &&
+            ((pieces > shape->dims[dim] && !tolerated) || (multiple && shape->dims[dim] % (multiple * pieces))))
             return FALSE;
     }
     return !cs_sharding_mixes_partials(mesh, target);
@@ -66,13 +69,15 @@ static gboolean consider(Chooser *chooser)
     const CsSharding *trial = chooser->trial;
     lay_out(chooser, chooser->picks, chooser->trial);
     if (cs_sharding_mixes_partials(mesh, &trial[0]) ||
-        (chooser->node->in_place && !(cs_sharding_equal(mesh, &trial[0], chooser->current) && cs_sharding_equal(mesh, &trial[1], chooser->current))))
+        (chooser->node->in_place && !(cs_sharding_equal(mesh, &trial[0], chooser->current) &&
+                                      cs_sharding_equal(mesh, &trial[1], chooser->current))))
         return FALSE;
     double cost = 0;
     for (int i = 0; i < chooser->rules->inputs; i++) {
         if (!input_is_valid(chooser, i))
             return FALSE;
-        cost += chooser->cost(chooser->context, &cs_graph_input(chooser->graph, chooser->node, i)->type, &chooser->current[i], &trial[i + 1]);
+        cost += chooser->cost(chooser->context, &cs_graph_input(chooser->graph, chooser->node, i)->type,
+                              &chooser->current[i], &trial[i + 1]);
     }
     if (chooser->found && cost >= chooser->best_cost)
         return FALSE;
@@ -107,7 +112,8 @@ static void try_all(Chooser *chooser)
     memset(chooser->picks, 0, sizeof chooser->picks);
     for (int dim = 0; dim >= 0;) {
         consider(chooser);
-        for (dim = chooser->graph->mesh.rank - 1; dim >= 0 && ++chooser->picks[dim] == cs_shard_rules_count(chooser->rules); dim--)
+        for (dim = chooser->graph->mesh.rank - 1;
+             dim >= 0 && ++chooser->picks[dim] == cs_shard_rules_count(chooser->rules); dim--)
             chooser->picks[dim] = 0;
     }
 }

@@ -23,8 +23,8 @@ CsMover cs_mover_new(CsGraph *graph, const CsPassContext *context);
 double cs_mover_cost(gpointer mover, const CsType *global, const CsSharding *from, const CsSharding *to);
 
 /* Moves `value` for the sake of `user`, and notes that in the report. */
-gboolean cs_mover_move(CsMover *mover, const CsNode *user, CsDistributed *value, const CsSharding *to, gboolean implicit,
-                       GError **error);
+gboolean cs_mover_move(CsMover *mover, const CsNode *user, CsDistributed *value, const CsSharding *to,
+                       gboolean implicit, GError **error);
 
 /* Adds a collective on a node's result, with its wait, and returns the wait. */
 int cs_mover_add_collective(CsMover *mover, const CsNode *origin, int input, int group, CsCall call, CsShape result);

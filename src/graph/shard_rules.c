@@ -108,7 +108,8 @@ static void convolution_rules(Builder *builder)
     const CsNode *node = builder->node;
     int last = shape_of(builder, 0)->rank - 1;
     add_rule(builder, split(0))[0] = split(0);
-    if (!cs_infer_convolution_step(node, "padding", last - 2) && cs_infer_convolution_step(node, "dilation", last - 2) == 1 &&
+    if (!cs_infer_convolution_step(node, "padding", last - 2) &&
+        cs_infer_convolution_step(node, "dilation", last - 2) == 1 &&
         cs_infer_convolution_step(node, "stride", last - 2) == shape_of(builder, 1)->dims[last])
         add_rule(builder, split(last))[0] = split(last);
 }
@@ -138,7 +139,8 @@ static void view_rules(Builder *builder)
     CsOpForm form = node->op->form;
     int working = form == CS_FORM_SLICE || form == CS_FORM_SELECT ? cs_node_dim(node, "dim", 0, from->rank) : CS_NONE;
     for (int dim = 0; dim < from->rank; dim++) {
-        int after = form == CS_FORM_EXPAND ? dim + to->rank - from->rank : dim - (form == CS_FORM_SELECT && dim > working);
+        int after =
+            form == CS_FORM_EXPAND ? dim + to->rank - from->rank : dim - (form == CS_FORM_SELECT && dim > working);
         if (!(form == CS_FORM_SELECT && dim == working) && from->dims[dim] == to->dims[after])
             add_rule(builder, split(after))[0] = split(dim);
     }
@@ -187,7 +189,8 @@ static const struct {
 
 static CsShard shard_of_letter(char letter)
 {
-    static const char letters[] = {[CS_PARTIAL_SUM] = 's', [CS_PARTIAL_AVG] = 'a', [CS_PARTIAL_MAX] = 'x', [CS_PARTIAL_MIN] = 'n'};
+    static const char letters[] = {
+        [CS_PARTIAL_SUM] = 's', [CS_PARTIAL_AVG] = 'a', [CS_PARTIAL_MAX] = 'x', [CS_PARTIAL_MIN] = 'n'};
     for (gsize i = 0; i < sizeof letters; i++)
         if (letters[i] == letter)
             return pending((CsPartial)i);

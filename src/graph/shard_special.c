@@ -56,7 +56,8 @@ gboolean cs_shard_special_arg(CsShardedOp *op, GError **error)
     if (!gathered)
         return TRUE;
     CsNode local = *cs_graph_node(graph, op->result);
-    int values = cs_mover_add_local(op->mover, &op->node, "amax", op->inputs[0].node, local.type.shape), indices = op->result;
+    int values = cs_mover_add_local(op->mover, &op->node, "amax", op->inputs[0].node, local.type.shape),
+        indices = op->result;
     cs_graph_node(graph, values)->attrs = local.attrs;
     for (int i = 0; i < graph->mesh.rank; i++) {
         if (gathered >> (guint)i & 1U) {
@@ -77,8 +78,8 @@ void cs_shard_special_found_inf(CsShardedOp *op)
     cs_sharded_op_add(op);
     for (int i = 0; i < mesh->rank; i++)
         if (op->inputs[0].sharding.on[i].kind != CS_REPLICATED && mesh->sizes[i] > 1)
-            op->result = cs_mover_add_collective(op->mover, &op->node, op->result, i, (CsCall){CS_ALL_REDUCE, .reduction = CS_MAX},
-                                                 op->node.type.shape);
+            op->result = cs_mover_add_collective(op->mover, &op->node, op->result, i,
+                                                 (CsCall){CS_ALL_REDUCE, .reduction = CS_MAX}, op->node.type.shape);
 }
 
 void cs_shard_special_vote(CsShardedOp *op)
@@ -96,7 +97,8 @@ gboolean cs_shard_special_needs_halo(const CsShardedOp *op)
     for (int i = 0; i < op->mover->graph->mesh.rank; i++)
         splits += cs_shard_splits(op->inputs[0].sharding.on[i], last);
     return splits == 1 && cs_infer_convolution_step(&op->node, "padding", last - 2) > 0 &&
-           cs_infer_convolution_step(&op->node, "stride", last - 2) == 1 && cs_infer_convolution_step(&op->node, "dilation", last - 2) == 1;
+           cs_infer_convolution_step(&op->node, "stride", last - 2) == 1 &&
+           cs_infer_convolution_step(&op->node, "dilation", last - 2) == 1;
 }
 
 gboolean cs_shard_special_halo(CsShardedOp *op, GError **error)
@@ -115,7 +117,8 @@ gboolean cs_shard_special_halo(CsShardedOp *op, GError **error)
     halo.dims[last] = MAX(0, op->inputs[1].global.shape.dims[last] - 1);
     widened.dims[last] += halo.dims[last];
     int edges = cs_mover_add_local(op->mover, &op->node, "slice", op->inputs[0].node, halo);
-    int received = cs_mover_add_collective(op->mover, &op->node, edges, ring, (CsCall){.collective = CS_SEND_RECV}, halo);
+    int received =
+        cs_mover_add_collective(op->mover, &op->node, edges, ring, (CsCall){.collective = CS_SEND_RECV}, halo);
     int joined = cs_mover_add_local(op->mover, &op->node, "cat", received, widened);
     cs_graph_node(graph, joined)->inputs = cs_graph_span(graph, (int[]){op->inputs[0].node, received}, 2);
     op->inputs[0].node = joined;

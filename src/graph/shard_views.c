@@ -44,21 +44,27 @@ static gboolean reshape_shard(CsShard *shard, gint64 pieces, const CsShape *from
     return FALSE;
 }
 
-static gboolean reshape(const CsMesh *mesh, const CsNode *node, const CsShape *from, CsSharding *sharding, GError **error)
+static gboolean reshape(const CsMesh *mesh, const CsNode *node, const CsShape *from, CsSharding *sharding,
+                        GError **error)
 {
     CsSharding old = *sharding;
     for (int i = 0; i < mesh->rank; i++) {
         gint64 pieces = 1;
         for (int j = 0; j < mesh->rank; j++)
-            pieces *= cs_shard_splits(old.on[j], old.on[i].what) && old.on[j].stripes == old.on[i].stripes ? mesh->sizes[j] : 1;
+            pieces *= cs_shard_splits(old.on[j], old.on[i].what) && old.on[j].stripes == old.on[i].stripes
+                          ? mesh->sizes[j]
+                          : 1;
         if (old.on[i].kind == CS_SHARDED && !reshape_shard(&sharding->on[i], pieces, from, &node->type.shape))
-            return cs_node_fail(node, error, "this view of a tensor that is %s would need a redistribution, which a view "
-                                "never does; redistribute it first", cs_sharding_label(mesh, &old).text);
+            return cs_node_fail(node, error,
+                                "this view of a tensor that is %s would need a redistribution, which a view "
+                                "never does; redistribute it first",
+                                cs_sharding_label(mesh, &old).text);
     }
     return TRUE;
 }
 
-gboolean cs_shard_views_apply(const CsMesh *mesh, const CsNode *node, const CsShape *from, CsSharding *sharding, GError **error)
+gboolean cs_shard_views_apply(const CsMesh *mesh, const CsNode *node, const CsShape *from, CsSharding *sharding,
+                              GError **error)
 {
     if (keeps_order(node))
         return reshape(mesh, node, from, sharding, error);
@@ -69,10 +75,12 @@ gboolean cs_shard_views_apply(const CsMesh *mesh, const CsNode *node, const CsSh
     CsLayout after = before;
     int goes_to[CS_MOST_DIMS] = {0};
     guint taken = 0;
-    gboolean permutes = cs_layout_view(&after, node->op->form, node, NULL) && after.shape.rank == from->rank && !after.offset;
+    gboolean permutes =
+        cs_layout_view(&after, node->op->form, node, NULL) && after.shape.rank == from->rank && !after.offset;
     for (int dim = 0; dim < from->rank && permutes; dim++) {
         int *to = &goes_to[dim];
-        while (*to < from->rank && (taken >> (guint)*to & 1U || after.strides[*to] != before.strides[dim] || after.shape.dims[*to] != from->dims[dim]))
+        while (*to < from->rank && (taken >> (guint)*to & 1U || after.strides[*to] != before.strides[dim] ||
+                                    after.shape.dims[*to] != from->dims[dim]))
             ++*to;
         permutes = *to < from->rank;
         taken |= 1U << (guint)*to;

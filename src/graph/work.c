@@ -63,7 +63,7 @@ gboolean cs_work_call(const CsGraph *graph, const CsNode *node, CsCall *call)
         return TRUE;
     gboolean known = node->op->form == CS_FORM_RECV && cs_type_is_tensor(&node->type);
     gboolean into_out = node->in_place && cs_collective_is_sharded(call->collective);
- call->size_bytes = 0;
+    call->size_bytes = 0;
     for (int i = 0; i < node->inputs.length && (node->op->form != CS_FORM_RECV || node->in_place); i++) {
         const CsType *type = &cs_graph_input(graph, node, i)->type;
         if (!cs_type_is_tensor(type) || (known && node->op->form != CS_FORM_COALESCED && !into_out))

@@ -1,7 +1,5 @@
 #include "program/order.h"
 
-
-
 #include <string.h>
 
 CsOrder *cs_order_new(const CsProgram *program)

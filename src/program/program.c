@@ -8,7 +8,7 @@ static void role_free(gpointer data)
     g_array_unref(role->buffers);
     g_array_unref(role->edges);
     g_array_unref(role->uses);
- g_array_unref(role->writes);
+    g_array_unref(role->writes);
     cs_lists_clear(&role->before);
     cs_lists_clear(&role->after);
     cs_lists_clear(&role->touched);
@@ -43,7 +43,7 @@ CsRole *cs_program_add_role(CsProgram *program)
     role->buffers = g_array_new(FALSE, FALSE, sizeof(CsBuffer));
     role->edges = cs_pairs_new();
     role->uses = cs_pairs_new();
- role->writes = cs_pairs_new();
+    role->writes = cs_pairs_new();
     g_ptr_array_add(program->roles, role);
     return role;
 }

@@ -46,8 +46,8 @@ typedef struct {
 
 typedef struct {
     GArray *tasks, *connections, *buffers;
-    GArray *edges; /* CsPair of tasks */
-    GArray *uses;  /* CsPair of a task and a buffer that it touches, its own included */
+    GArray *edges;  /* CsPair of tasks */
+    GArray *uses;   /* CsPair of a task and a buffer that it touches, its own included */
     GArray *writes; /* CsPair of a task and a buffer that it changes in place */
     /* Filled in by sealing, without repeats. */
     CsLists before, after, touched, users;

@@ -1,5 +1,7 @@
 #include "report/results.h"
 
+#include <math.h>
+
 #include "base/lists.h"
 #include "base/units.h"
 
@@ -58,7 +60,7 @@ static void write_verdict(GString *out, const CsSummary *summary)
     if (summary->step_ns <= summary->lower_bound_ns)
         g_string_append(out, "no schedule is faster.\n");
     else
-        g_string_append_printf(out, "within %.1f%% of the best possible.\n", 100 * summary->gap + 0.05);
+        g_string_append_printf(out, "within %.1f%% of the best possible.\n", ceil(1000 * summary->gap) / 10);
     if (!summary->fits)
         g_string_append_printf(out, "It does not fit: the peak is %s over the limit of %s.\n",
                                cs_units_size(summary->peak_bytes - summary->limit_bytes).text,
@@ -98,20 +100,15 @@ void cs_report_results(GString *out, const GPtrArray *results, CsFormat format, 
         cs_render(out, table, format);
         return;
     }
-    const CsResult *best = result_at(results, 0);
+    const CsResult *best = cs_results_best(results);
     g_autofree char *title =
         g_strdup_printf("%s on %s, %" G_GINT64_FORMAT " GPUs, estimator %s", best->summary.workload,
                         best->summary.topology, best->summary.gpus, best->summary.estimator);
     cs_render_plain(out, title);
     g_string_append(out, "\n\n");
     cs_render_transposed(out, table, "schedule");
-    for (guint i = 0; i < results->len; i++) {
-        const CsSummary *summary = &result_at(results, i)->summary;
-        if (in_full)
-            write_explanation(out, result_at(results, i), TRUE);
-        if (summary->fits != best->summary.fits ? summary->fits : summary->step_ns <= best->summary.step_ns)
-            best = result_at(results, i);
-    }
+    for (guint i = 0; i < results->len && in_full; i++)
+        write_explanation(out, result_at(results, i), TRUE);
     if (!in_full)
         write_explanation(out, best, FALSE);
 }

@@ -23,7 +23,7 @@ static const struct {
     {"reduce_scatter", "reduce-scatter", CS_ORANGE, FALSE},
     {"all_reduce", "all-reduce", CS_PURPLE, FALSE},
     {"all_to_all", "all-to-all", CS_YELLOW, FALSE},
-    {"", "other transfer", "#5B4B8A", TRUE},
+    {"", "send, receive, other", "#5B4B8A", TRUE},
     {"", "waiting for peers", "#DADCE0", FALSE},
     {"", "exposed communication", CS_VERMILLION, TRUE},
 };

@@ -35,7 +35,8 @@ static gboolean try_buckets(const CsScheduleRequest *request, Variant *best)
             continue;
         any = TRUE;
         gint64 tasks = cs_role_length(cs_program_role(variant.buckets.program, 0));
-        variant.job = tasks == previous ? NULL : cs_job_new(variant.buckets.program, job->fold, job->interference, NULL);
+        variant.job =
+            tasks == previous ? NULL : cs_job_new(variant.buckets.program, job->fold, job->interference, NULL);
         variant.search = variant.job ? cs_search_new(variant.job, request->memory_limit, NULL) : NULL;
         previous = tasks;
         if (!variant.search)

@@ -32,7 +32,7 @@ static gint64 queue_head(Sweep *sweep, int class, int task)
     g_array_set_size(sweep->near, 0);
     cs_ints_add(sweep->near, task);
     for (guint i = 0; i < sweep->near->len && (int)sweep->near->len <= sweep->neighbours; i++) {
-        CS_EACH(other, earlier(sweep, role, g_array_index(sweep->near, int, i))) {
+        CS_EACH (other, earlier(sweep, role, g_array_index(sweep->near, int, i))) {
             if (sweep->visited_by[first + other] == task)
                 continue;
             sweep->visited_by[first + other] = task;
@@ -59,7 +59,7 @@ static void release(Sweep *sweep, int class, int task, gint64 head)
     const CsRole *role = cs_job_role(sweep->job, class);
     int first = sweep->job->first_slot[class];
     sweep->heads[first + task] = head;
-    CS_EACH(next, cs_lists_get(sweep->reversed ? &role->before : &role->after, task)) {
+    CS_EACH (next, cs_lists_get(sweep->reversed ? &role->before : &role->after, task)) {
         sweep->heads[first + next] = MAX(sweep->heads[first + next], head + sweep->floors[first + task].path_ns);
         if (--sweep->blockers[first + next] == 0)
             cs_pairs_add(sweep->ready, class, next);
@@ -84,7 +84,9 @@ static void visit(Sweep *sweep, int class, int task)
         return;
     gint64 head = 0;
     for (int end = 0; end < (int)route->ends->len; end++)
-        head = MAX(head, sweep->heads[job->first_slot[cs_route_end(route, end)->class] + cs_job_transfer_task(job, transfer, end)]);
+        head = MAX(
+            head,
+            sweep->heads[job->first_slot[cs_route_end(route, end)->class] + cs_job_transfer_task(job, transfer, end)]);
     for (int end = 0; end < (int)route->ends->len; end++)
         release(sweep, cs_route_end(route, end)->class, cs_job_transfer_task(job, transfer, end), head);
 }
@@ -95,9 +97,12 @@ static gint64 *find_heads(const CsJob *job, const CsFloor *floors, gboolean reve
     g_autofree int *arrived = cs_ints_filled((int)job->transfers->len, 0);
     g_autoptr(GArray) ready = cs_pairs_new();
     g_autoptr(GArray) near = cs_ints_new();
-    Sweep sweep = {job, floors, reversed, g_new0(gint64, job->slots + 1), blockers, arrived, visited_by, ready, near,
-                   .neighbours = MIN(MOST_NEIGHBOURS, NEIGHBOUR_BUDGET / MAX(1, job->slots))};
-    for (int class = 0; class < cs_job_classes(job); class++) {
+    Sweep sweep = {job,        floors,
+                   reversed,   g_new0(gint64, job->slots + 1),
+                   blockers,   arrived,
+                   visited_by, ready,
+                   near,       .neighbours = MIN(MOST_NEIGHBOURS, NEIGHBOUR_BUDGET / MAX(1, job->slots))};
+    for (int class = 0; class < cs_job_classes(job); class ++) {
         for (int task = 0; task < cs_role_length(cs_job_role(job, class)); task++) {
             blockers[job->first_slot[class] + task] = earlier(&sweep, cs_job_role(job, class), task).length;
             if (!blockers[job->first_slot[class] + task])
@@ -134,7 +139,8 @@ static gint64 jackson(CsHeap *pending, gint64 *left, const gint64 *tails)
     return bound;
 }
 
-static gint64 bound_stream(const CsRole *role, int stream, const CsFloor *floors, const gint64 *heads, const gint64 *tails)
+static gint64 bound_stream(const CsRole *role, int stream, const CsFloor *floors, const gint64 *heads,
+                           const gint64 *tails)
 {
     g_autofree gint64 *left = g_new0(gint64, cs_role_length(role) + 1);
     g_auto(CsHeap) pending = {0};
@@ -155,7 +161,7 @@ gint64 cs_bound_find(const CsJob *job, gboolean bucketing)
     gint64 bound = 0;
     for (int slot = 0; slot < job->slots; slot++)
         bound = MAX(bound, heads[slot] + floors[slot].path_ns + tails[slot]);
-    for (int class = 0; class < cs_job_classes(job); class++) {
+    for (int class = 0; class < cs_job_classes(job); class ++) {
         int first = job->first_slot[class];
         for (int stream = 0; stream <= (int)cs_job_role(job, class)->connections->len; stream++) {
             gint64 own = bound_stream(cs_job_role(job, class), stream, floors + first, heads + first, tails + first);

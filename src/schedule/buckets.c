@@ -11,16 +11,16 @@ typedef struct {
 gboolean cs_buckets_takes(const CsProgram *program, const CsRole *role, int index)
 {
     const CsTask *task = cs_role_task(role, index);
-    if (program->roles->len > 1 || task->kind != CS_TASK_COLLECTIVE || !cs_task_is_async(task) || task->fixed_ns != CS_NONE ||
-        task->call.coalesced > 1 || !task->call.size_bytes ||
+    if (program->roles->len > 1 || task->kind != CS_TASK_COLLECTIVE || !cs_task_is_async(task) ||
+        task->fixed_ns != CS_NONE || task->call.coalesced > 1 || !task->call.size_bytes ||
         !(task->call.collective == CS_ALL_REDUCE || cs_collective_is_sharded(task->call.collective)))
         return FALSE;
     /* Calls that feed each other directly are left alone, which keeps buckets from forming a cycle. */
-    CS_EACH(before, cs_lists_get(&role->before, index))
+    CS_EACH (before, cs_lists_get(&role->before, index))
         if (cs_role_task(role, before)->kind == CS_TASK_WAIT)
             return FALSE;
     /* A result that has to land in a graph input would need a copy back. */
-    CS_EACH(buffer, cs_lists_get(&role->touched, index))
+    CS_EACH (buffer, cs_lists_get(&role->touched, index))
         if (task->call.collective == CS_ALL_REDUCE && cs_role_buffer(role, buffer)->producer == CS_NONE)
             return FALSE;
     return cs_lists_get(&role->before, task->partner).length == 1;
@@ -28,8 +28,8 @@ gboolean cs_buckets_takes(const CsProgram *program, const CsRole *role, int inde
 
 gboolean cs_buckets_are_mates(const CsTask *a, const CsTask *b)
 {
-    return a->connection == b->connection && a->call.collective == b->call.collective && a->call.dtype == b->call.dtype &&
-           a->call.reduction == b->call.reduction;
+    return a->connection == b->connection && a->call.collective == b->call.collective &&
+           a->call.dtype == b->call.dtype && a->call.reduction == b->call.reduction;
 }
 
 double cs_buckets_bytes_in(const CsCall *call, int ranks)
@@ -46,9 +46,9 @@ static Bucket alone(const CsRole *role, int index)
 {
     Bucket bucket = {cs_ints_new(), *cs_role_task(role, index), CS_NONE, cs_role_length(role)};
     cs_ints_add(bucket.members, index);
-    CS_EACH(before, cs_lists_get(&role->before, index))
+    CS_EACH (before, cs_lists_get(&role->before, index))
         bucket.ready = MAX(bucket.ready, before);
-    CS_EACH(user, cs_lists_get(&role->after, bucket.call.partner))
+    CS_EACH (user, cs_lists_get(&role->after, bucket.call.partner))
         bucket.needed = MIN(bucket.needed, user);
     return bucket;
 }
@@ -68,7 +68,8 @@ static GArray *gather(const CsProgram *program, const CsRole *role, gint64 cap)
             continue;
         Bucket next = alone(role, index);
         guint slot = 0;
-        while (slot < open->len && !cs_buckets_are_mates(&g_array_index(buckets, Bucket, g_array_index(open, int, slot)).call, &next.call))
+        while (slot < open->len &&
+               !cs_buckets_are_mates(&g_array_index(buckets, Bucket, g_array_index(open, int, slot)).call, &next.call))
             slot++;
         Bucket *bucket = slot < open->len ? &g_array_index(buckets, Bucket, g_array_index(open, int, slot)) : NULL;
         if (bucket && bucket->call.call.size_bytes + next.call.call.size_bytes <= cap &&
@@ -102,17 +103,19 @@ static void add_bucket(const CsProgram *program, CsRole *role, const Bucket *buc
     int ranks = cs_program_group(program, cs_role_connection(old, bucket->call.connection)->group)->size;
     CsTask joint = bucket->call;
     joint.name = cs_arena_printf(program->arena, "%s+%u", joint.name, bucket->members->len - 1);
-    const char *in = cs_arena_printf(program->arena, "%s.pack", joint.name), *out = cs_arena_printf(program->arena, "%s.unpack", joint.name);
+    const char *in = cs_arena_printf(program->arena, "%s.pack", joint.name),
+               *out = cs_arena_printf(program->arena, "%s.unpack", joint.name);
     int pack = add_copy(role, in, cs_buckets_bytes_in(call, ranks)), collective = cs_role_add_task(role, &joint);
     int last = cs_role_add_wait(role, cs_arena_printf(program->arena, "%s.wait", joint.name), collective);
     cs_pairs_add(role->edges, pack, collective);
-    cs_pairs_add(role->uses, collective, cs_role_add_buffer(role, in, (gint64)(cs_buckets_bytes_in(call, ranks) / 2), pack));
+    cs_pairs_add(role->uses, collective,
+                 cs_role_add_buffer(role, in, (gint64)(cs_buckets_bytes_in(call, ranks) / 2), pack));
     if (cs_buckets_bytes_out(call) > 0) {
         cs_pairs_add(role->edges, last, last + 1);
         last = add_copy(role, out, cs_buckets_bytes_out(call));
         cs_pairs_add(role->uses, last, cs_role_add_buffer(role, joint.name, call->size_bytes, collective));
     }
-    CS_EACH(member, cs_ints_span(bucket->members)) {
+    CS_EACH (member, cs_ints_span(bucket->members)) {
         now[member] = pack;
         now[cs_role_task(old, member)->partner] = last;
         maker[member] = cs_buckets_bytes_out(call) > 0 ? last : collective;
@@ -133,7 +136,7 @@ static void copy_edges_and_buffers(const CsRole *old, CsRole *role, const int *n
         int copy = cs_role_add_buffer(role, buffer->name, buffer->bytes, made_by);
         cs_role_buffer(role, copy)->kept = buffer->kept;
         /* A member's input is free once it is packed; a wait's uses follow from its call's. */
-        CS_EACH(user, cs_lists_get(&old->users, index))
+        CS_EACH (user, cs_lists_get(&old->users, index))
             if (user != producer && cs_role_task(old, user)->kind != CS_TASK_WAIT)
                 cs_pairs_add(role->uses, now[user], copy);
     }
@@ -151,22 +154,24 @@ gboolean cs_buckets_make(const CsProgram *program, gint64 cap, CsBuckets *result
         if (bucket->members->len < 2)
             continue;
         cs_pairs_add(places, MAX(bucket->ready + 1, g_array_index(bucket->members, int, 0)), (int)i);
-        CS_EACH(member, cs_ints_span(bucket->members))
+        CS_EACH (member, cs_ints_span(bucket->members))
             absorbed[member] = absorbed[cs_role_task(old, member)->partner] = TRUE;
     }
     if (!places->len)
         return FALSE;
     g_auto(CsLists) placed = cs_lists_forward(count, places);
-    *result = (CsBuckets){cs_program_new(program->arena, program->world, program->role_of, program->groups), cs_ints_filled(count, CS_NONE)};
+    *result = (CsBuckets){cs_program_new(program->arena, program->world, program->role_of, program->groups),
+                          cs_ints_filled(count, CS_NONE)};
     CsRole *role = cs_program_add_role(result->program);
     g_array_append_vals(role->connections, old->connections->data, old->connections->len);
     for (int index = 0; index < count; index++) {
         const CsTask *task = cs_role_task(old, index);
-        CS_EACH(bucket, cs_lists_get(&placed, index))
+        CS_EACH (bucket, cs_lists_get(&placed, index))
             add_bucket(program, role, &g_array_index(buckets, Bucket, bucket), result->now, maker);
         if (!absorbed[index])
-            result->now[index] = task->kind == CS_TASK_WAIT ? cs_role_add_wait(role, task->name, result->now[task->partner])
-                                                            : cs_role_add_task(role, task);
+            result->now[index] = task->kind == CS_TASK_WAIT
+                                     ? cs_role_add_wait(role, task->name, result->now[task->partner])
+                                     : cs_role_add_task(role, task);
     }
     copy_edges_and_buffers(old, role, result->now, maker);
     cs_role_seal(role);

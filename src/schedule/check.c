@@ -2,7 +2,8 @@
 
 #include "base/heap.h"
 
-#define broken(error, ...) cs_fail_as((error), CS_ERROR_SYSTEM, "the schedule is not valid, which is a fault in collsim: " __VA_ARGS__)
+#define broken(error, ...)                                                                                             \
+    cs_fail_as((error), CS_ERROR_SYSTEM, "the schedule is not valid, which is a fault in collsim: " __VA_ARGS__)
 
 static gboolean check_edges(const CsRole *role, const int *place, GError **error)
 {
@@ -22,13 +23,15 @@ static gboolean check_aliasing(const CsRole *role, const int *place, GError **er
     g_auto(CsLists) writers = cs_lists_backward((int)role->buffers->len, role->writes);
     for (int buffer = 0; buffer < (int)role->buffers->len; buffer++) {
         int written = CS_NONE, used = CS_NONE;
-        CS_EACH(user, cs_lists_get(&role->users, buffer)) {
+        CS_EACH (user, cs_lists_get(&role->users, buffer)) {
             const CsTask *task = cs_role_task(role, user);
-            gboolean writes = cs_role_buffer(role, buffer)->producer == user || cs_span_find(cs_lists_get(&writers, buffer), user) >= 0;
+            gboolean writes = cs_role_buffer(role, buffer)->producer == user ||
+                              cs_span_find(cs_lists_get(&writers, buffer), user) >= 0;
             if (task->kind == CS_TASK_WAIT)
                 continue;
             if (place[user] <= (writes ? used : written))
-                return broken(error, "\"%s\" has passed a %s of \"%s\"", task->name, writes ? "use" : "write", cs_role_buffer(role, buffer)->name);
+                return broken(error, "\"%s\" has passed a %s of \"%s\"", task->name, writes ? "use" : "write",
+                              cs_role_buffer(role, buffer)->name);
             int over = place[cs_task_is_async(task) ? task->partner : user];
             used = MAX(used, over);
             written = writes ? over : written;
@@ -41,7 +44,8 @@ static gboolean check_role(const CsRole *original, const CsRole *role, const int
 {
     g_autofree int *place = cs_ints_filled(cs_role_length(role), CS_NONE);
     for (int i = 0; i < order.length; i++) {
-        if (order.length != cs_role_length(role) || order.items[i] < 0 || order.items[i] >= order.length || place[order.items[i]] != CS_NONE)
+        if (order.length != cs_role_length(role) || order.items[i] < 0 || order.items[i] >= order.length ||
+            place[order.items[i]] != CS_NONE)
             return broken(error, "the order does not hold every task once");
         place[order.items[i]] = i;
     }
@@ -55,16 +59,17 @@ static gboolean check_role(const CsRole *original, const CsRole *role, const int
 static gboolean check_agreement(const CsJob *job, const CsOrder *order, GError **error)
 {
     g_autofree int *turn_of = cs_ints_filled((int)job->transfers->len, CS_NONE);
-    for (int class = 0; class < cs_job_classes(job); class++) {
+    for (int class = 0; class < cs_job_classes(job); class ++) {
         const CsRole *role = cs_job_role(job, class);
         g_autofree int *turns = cs_ints_filled((int)role->connections->len, 0);
-        CS_EACH(index, cs_order_span(order, cs_fold_class(job->fold, class)->role)) {
+        CS_EACH (index, cs_order_span(order, cs_fold_class(job->fold, class)->role)) {
             const CsTask *task = cs_role_task(role, index);
             if (task->kind != CS_TASK_COLLECTIVE)
                 continue;
             int *agreed = &turn_of[job->transfer_of[job->first_slot[class] + index]], turn = turns[task->connection]++;
             if (*agreed != CS_NONE && *agreed != turn)
-                return broken(error, "rank %d calls \"%s\" in another turn than its peers", cs_fold_class(job->fold, class)->rank, task->name);
+                return broken(error, "rank %d calls \"%s\" in another turn than its peers",
+                              cs_fold_class(job->fold, class)->rank, task->name);
             *agreed = turn;
         }
     }
@@ -80,7 +85,7 @@ static gboolean check_memory(const CsRun *run, int class, gint64 peak_bytes, GEr
         const CsBuffer *buffer = cs_role_buffer(role, index);
         gint64 born = buffer->producer == CS_NONE ? 0 : run->start[first + buffer->producer];
         gint64 died = buffer->kept ? run->makespan + 1 : born;
-        CS_EACH(user, cs_lists_get(&role->users, index))
+        CS_EACH (user, cs_lists_get(&role->users, index))
             died = MAX(died, run->end[first + user]);
         cs_heap_push(&changes, 2 * born + 1, index);
         cs_heap_push(&changes, 2 * died, index);
@@ -89,7 +94,8 @@ static gboolean check_memory(const CsRun *run, int class, gint64 peak_bytes, GEr
         CsHeapItem change = cs_heap_pop(&changes);
         live += cs_role_buffer(role, change.index)->bytes * (change.key % 2 ? 1 : -1);
         if (live > peak_bytes)
-            return broken(error, "rank %d holds more than the peak memory that is reported", cs_fold_class(run->job->fold, class)->rank);
+            return broken(error, "rank %d holds more than the peak memory that is reported",
+                          cs_fold_class(run->job->fold, class)->rank);
     }
     return TRUE;
 }
@@ -98,12 +104,12 @@ gboolean cs_check_schedule(const CsProgram *original, const CsSchedule *schedule
                            GError **error)
 {
     for (int role = 0; role < schedule->order->roles; role++)
-        if (!check_role(cs_program_role(original, role), cs_program_role(schedule->job->program, role), schedule->buckets.now,
-                        cs_order_span(schedule->order, role), error))
+        if (!check_role(cs_program_role(original, role), cs_program_role(schedule->job->program, role),
+                        schedule->buckets.now, cs_order_span(schedule->order, role), error))
             return FALSE;
     if (!check_agreement(run->job, schedule->order, error))
         return FALSE;
-    for (int class = 0; class < cs_job_classes(run->job); class++)
+    for (int class = 0; class < cs_job_classes(run->job); class ++)
         if (!check_memory(run, class, peak_bytes, error))
             return FALSE;
     return TRUE;

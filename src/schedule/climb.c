@@ -27,15 +27,16 @@ static void find_suspects(Climber *climber)
     if (search->score.excess) {
         g_autoptr(GArray) live = cs_ints_new();
         cs_memory_peak(search->run, class, live);
-        CS_EACH(buffer, cs_ints_span(live))
+        CS_EACH (buffer, cs_ints_span(live))
             if (cs_role_buffer(role, buffer)->producer != CS_NONE)
-                CS_EACH(user, cs_lists_get(&role->users, buffer))
+                CS_EACH (user, cs_lists_get(&role->users, buffer))
                     cs_pairs_add(climber->suspects, class, user);
         return;
     }
     g_auto(CsExposure) exposure = cs_exposure_new(search->run, class);
     for (int task = 0; task < cs_role_length(role); task++) {
-        gint64 shares = exposure.by_task[task] ? 1 + 64 * (exposure.by_task[task] / (exposure.exposed_ns / 4 + 1)) / 4 : 0;
+        gint64 shares =
+            exposure.by_task[task] ? 1 + 64 * (exposure.by_task[task] / (exposure.exposed_ns / 4 + 1)) / 4 : 0;
         for (; shares > 0; shares--)
             cs_pairs_add(climber->suspects, class, task);
     }
@@ -55,7 +56,7 @@ static void align_peers(Climber *climber, CsOrder *order, int class, int connect
     const CsJob *job = climber->search->job;
     int own = cs_fold_class(job->fold, class)->role;
     g_autofree int *previous = cs_ints_filled(order->roles, CS_NONE);
-    CS_EACH(task, cs_order_span(order, own)) {
+    CS_EACH (task, cs_order_span(order, own)) {
         if (cs_role_task(cs_job_role(job, class), task)->connection != connection)
             continue;
         const CsTransfer *transfer = cs_job_transfer(job, job->transfer_of[job->first_slot[class] + task]);
@@ -66,9 +67,11 @@ static void align_peers(Climber *climber, CsOrder *order, int class, int connect
             if (role == own)
                 continue;
             CsSpan tasks = cs_order_span(order, role);
-            int from = position_of(tasks, theirs), to = previous[role] == CS_NONE ? 0 : position_of(tasks, previous[role]);
+            int from = position_of(tasks, theirs),
+                to = previous[role] == CS_NONE ? 0 : position_of(tasks, previous[role]);
             if (from < to)
-                cs_constraints_drag(&climber->search->free[role], cs_order_tasks(order, role), from, to, climber->marks);
+                cs_constraints_drag(&climber->search->free[role], cs_order_tasks(order, role), from, to,
+                                    climber->marks);
             previous[role] = theirs;
         }
     }
@@ -94,7 +97,8 @@ static void move_once(Climber *climber, CsOrder *order)
     CsSpan tasks = cs_order_span(order, role);
     if (tasks.length < 2)
         return;
-    int from = aimed ? position_of(tasks, suspect.to) : below(climber, tasks.length), to = nearby(climber, from, tasks.length);
+    int from = aimed ? position_of(tasks, suspect.to) : below(climber, tasks.length),
+        to = nearby(climber, from, tasks.length);
     int wait = aimed ? cs_role_task(cs_job_role(job, suspect.from), suspect.to)->partner : CS_NONE;
     if (wait != CS_NONE && below(climber, 3)) {
         /* Move its wait instead, or bring another task in just before that wait. */

@@ -58,7 +58,7 @@ void cs_constraints_drag(const CsConstraints *constraints, int *order, int from,
     for (int at = from; at != to + step; at += step) {
         int task = order[at];
         marks[task] = at == from;
-        CS_EACH(tie, cs_lists_get(from < to ? &constraints->before : &constraints->after, task))
+        CS_EACH (tie, cs_lists_get(from < to ? &constraints->before : &constraints->after, task))
             marks[task] = marks[task] || marks[tie];
         if (marks[task]) {
             dragged[count++] = task;

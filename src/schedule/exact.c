@@ -25,7 +25,7 @@ typedef struct {
     int stream[MOST_TASKS], by_tail[MOST_TASKS], path[MOST_TASKS];
     Set needs[MOST_TASKS], ties[MOST_TASKS], waits, all;
     gboolean relaxed;
- 
+
     gint64 best, budget;
     GHashTable *seen; /* a set of tasks to the times with which it has been reached */
 } Solver;
@@ -69,7 +69,8 @@ static gint64 bound(const Solver *solver, const State *state)
     gint64 ends[MOST_TASKS], result = 0;
     for (int task = 0; task < solver->count; task++) {
         gint64 earliest = MAX(state->free[0], state->free[solver->stream[task]]);
-        ends[task] = state->done & bit(task) ? state->end[task] : latest(ends, solver->needs[task], earliest) + solver->ns[task];
+        ends[task] =
+            state->done & bit(task) ? state->end[task] : latest(ends, solver->needs[task], earliest) + solver->ns[task];
         result = MAX(result, ends[task]);
     }
     for (Set left = solver->all & ~state->done & ~solver->waits; left; left &= left - 1) {
@@ -77,7 +78,8 @@ static gint64 bound(const Solver *solver, const State *state)
         gint64 release = ends[first] - solver->ns[first], clock = release;
         for (int i = 0; i < solver->count; i++) {
             int task = solver->by_tail[i];
-            if (state->done & bit(task) || solver->stream[task] != solver->stream[first] || ends[task] - solver->ns[task] < release)
+            if (state->done & bit(task) || solver->stream[task] != solver->stream[first] ||
+                ends[task] - solver->ns[task] < release)
                 continue;
             result = MAX(result, clock + solver->tails[task]);
             clock += solver->ns[task];
@@ -101,7 +103,8 @@ static gboolean is_dominated(Solver *solver, const State *state)
             times[count++] = MAX(state->free[0], state->end[__builtin_ctzll(awaited)]);
     GArray *known = g_hash_table_lookup(solver->seen, &state->done);
     if (!known)
-        g_hash_table_insert(solver->seen, g_memdup2(&state->done, sizeof state->done), known = g_array_new(FALSE, FALSE, sizeof(gint64)));
+        g_hash_table_insert(solver->seen, g_memdup2(&state->done, sizeof state->done),
+                            known = g_array_new(FALSE, FALSE, sizeof(gint64)));
     for (guint at = 0; at < known->len; at += count) {
         guint same = 0;
         while (same < count && g_array_index(known, gint64, at + same) <= times[same])
@@ -173,11 +176,11 @@ static void describe(Solver *solver)
         solver->stream[task] = cs_role_task(role, task)->stream;
         solver->all |= bit(task);
         solver->waits |= cs_role_task(role, task)->kind == CS_TASK_WAIT ? bit(task) : 0;
-        CS_EACH(before, cs_lists_get(&role->before, task))
+        CS_EACH (before, cs_lists_get(&role->before, task))
             solver->needs[task] |= bit(before);
-        CS_EACH(before, cs_lists_get(&solver->constraints->before, task))
+        CS_EACH (before, cs_lists_get(&solver->constraints->before, task))
             solver->ties[task] |= bit(before);
-        CS_EACH(after, cs_lists_get(&role->after, task))
+        CS_EACH (after, cs_lists_get(&role->after, task))
             solver->tails[task] = MAX(solver->tails[task], solver->tails[after]);
         solver->tails[task] += solver->ns[task];
         g_array_prepend_val(sorted, task);
@@ -192,10 +195,19 @@ gint64 cs_exact_solve(CsSearch *search, gint64 budget)
     int count = cs_role_length(role), streams = (int)role->connections->len + 1;
     if (search->order->roles > 1 || !count || count > MOST_TASKS || streams > MOST_STREAMS)
         return 0;
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_array_unref);
+    g_autoptr(GHashTable) seen =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_array_unref);
     gint64 tails[MOST_TASKS] = {0};
-    Solver solver = {search, &search->free[0], count, streams, cs_job_times_of_role(search->job, 0), tails,
-                     .relaxed = TRUE, .best = search->score.ns, .budget = search->spent + budget, .seen = seen};
+    Solver solver = {search,
+                     &search->free[0],
+                     count,
+                     streams,
+                     cs_job_times_of_role(search->job, 0),
+                     tails,
+                     .relaxed = TRUE,
+                     .best = search->score.ns,
+                     .budget = search->spent + budget,
+                     .seen = seen};
     describe(&solver);
     if (!explore(&solver, &(State){0}))
         return 0;
@@ -203,9 +215,9 @@ gint64 cs_exact_solve(CsSearch *search, gint64 budget)
     if ((!search->score.excess && search->score.ns == relaxed) || count > MOST_ENUMERATED)
         return relaxed;
     gint64 all_buffers = 0;
- for (int i = 0; i < (int)role->buffers->len; i++)
- all_buffers = cs_add(all_buffers, cs_role_buffer(role, i)->bytes);
- solver.relaxed = FALSE;
+    for (int i = 0; i < (int)role->buffers->len; i++)
+        all_buffers = cs_add(all_buffers, cs_role_buffer(role, i)->bytes);
+    solver.relaxed = FALSE;
     /* Where some order may not fit, the best of those that do is no bound on all. */
- return explore(&solver, &(State){0}) && all_buffers <= search->memory_limit ? search->score.ns : relaxed;
+    return explore(&solver, &(State){0}) && all_buffers <= search->memory_limit ? search->score.ns : relaxed;
 }

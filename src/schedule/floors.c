@@ -28,7 +28,8 @@ static double crowded_ns(const Context *context, CsTransfer transfer)
     double load = 1;
     for (guint i = 0; i < links->len; i++) {
         const CsRouteLink *link = &g_array_index(links, CsRouteLink, i);
-        load = fmax(load, margin * (double)cs_sharing_demand(context->job, &transfer, link) * link->copies / (double)CS_WHOLE);
+        load = fmax(load, margin * (double)cs_sharing_demand(context->job, &transfer, link) * link->copies /
+                              (double)CS_WHOLE);
     }
     return (double)transfer.price.ns * load;
 }
@@ -37,7 +38,8 @@ static double crowded_ns(const Context *context, CsTransfer transfer)
 static double loss(const Context *context, CsPressure pressure)
 {
     const CsKernelTables *tables = &context->job->fold->model->kernels;
-    double speed = fmax(cs_kernel_speed(tables, pressure, context->least_bound), cs_kernel_speed(tables, pressure, context->most_bound));
+    double speed = fmax(cs_kernel_speed(tables, pressure, context->least_bound),
+                        cs_kernel_speed(tables, pressure, context->most_bound));
     return margin * fmin(1 - speed, tables->most_taken / cs_job_role(context->job, context->class)->connections->len);
 }
 
@@ -48,13 +50,14 @@ static GArray *sample_buckets(const Context *context, CsTransfer transfer, CsCal
     Sample above = {0}, least = {0, INFINITY, INFINITY, INFINITY};
     for (gint64 size = (gint64)total; size > 0; size = MIN(size - 1, (gint64)ceil((double)size / size_step))) {
         call.size_bytes = size;
-        if (!cs_job_price(context->job, cs_fold_route(context->job->fold, transfer.route), &call, &transfer.price, NULL))
+        if (!cs_job_price(context->job, cs_fold_route(context->job->fold, transfer.route), &call, &transfer.price,
+                          NULL))
             transfer.price = (CsPrice){0};
         double ns = crowded_ns(context, transfer), top = fmax((double)size, above.size);
         least = (Sample){(double)size, fmin(least.path, ns / size_step), fmin(least.stream_per_byte, ns / top),
                          fmin(least.toll_per_byte, ns * loss(context, transfer.price.pressure) / top)};
         g_array_append_val(samples, least);
- above = least;
+        above = least;
         if ((double)size <= smallest)
             break;
     }
@@ -67,22 +70,25 @@ static void lower_for_mates(const Context *context, CsSpan mates, CsFloor *floor
     const CsRole *role = cs_job_role(job, context->class);
     const CsCostModel *model = job->fold->model;
     double smallest = INFINITY, total = 0;
-    CS_EACH(task, mates) {
+    CS_EACH (task, mates) {
         smallest = fmin(smallest, (double)cs_role_task(role, task)->call.size_bytes);
         total += (double)cs_role_task(role, task)->call.size_bytes;
     }
     CsTransfer transfer = *cs_job_transfer(job, job->transfer_of[job->first_slot[context->class] + mates.items[0]]);
-    g_autoptr(GArray) samples = sample_buckets(context, transfer, cs_role_task(role, mates.items[0])->call, smallest, fmin(total, (double)CS_TOO_LARGE));
+    g_autoptr(GArray) samples = sample_buckets(context, transfer, cs_role_task(role, mates.items[0])->call, smallest,
+                                               fmin(total, (double)CS_TOO_LARGE));
     int ranks = cs_fold_route(job->fold, transfer.route)->comm->placement.ranks;
-    CS_EACH(task, mates) {
+    CS_EACH (task, mates) {
         const CsCall *call = &cs_role_task(role, task)->call;
         double size = (double)call->size_bytes;
         guint at = (guint)MIN(samples->len - 1, log(total / size) / log(size_step) / 2);
         while (at + 1 < samples->len && g_array_index(samples, Sample, at).size > size)
             at++;
         const Sample *least = &g_array_index(samples, Sample, at);
-        CsKernel copies = {CS_KERNEL_ELEMENTWISE, .bytes = cs_buckets_bytes_in(call, ranks) + cs_buckets_bytes_out(call)};
-        double copy_ns = (double)MAX(0, cs_kernel_time(&model->kernels, &model->topology->gpu, &copies).ns - model->kernels.launch_ns - 2) /
+        CsKernel copies = {CS_KERNEL_ELEMENTWISE,
+                           .bytes = cs_buckets_bytes_in(call, ranks) + cs_buckets_bytes_out(call)};
+        double copy_ns = (double)MAX(0, cs_kernel_time(&model->kernels, &model->topology->gpu, &copies).ns -
+                                            model->kernels.launch_ns - 2) /
                          cs_fold_class(job->fold, context->class)->speed;
         CsFloor *floor = &floors[task];
         floor->path_ns = (gint64)fmin((double)floor->path_ns, least->path + copy_ns);
@@ -100,7 +106,8 @@ static void lower_for_buckets(const Context *context, CsFloor *floors)
         if (!cs_buckets_takes(context->job->program, role, task))
             continue;
         guint kind = 0;
-        while (kind < firsts->len && !cs_buckets_are_mates(cs_role_task(role, g_array_index(firsts, int, kind)), cs_role_task(role, task)))
+        while (kind < firsts->len &&
+               !cs_buckets_are_mates(cs_role_task(role, g_array_index(firsts, int, kind)), cs_role_task(role, task)))
             kind++;
         if (kind == firsts->len)
             cs_ints_add(firsts, task);
@@ -129,10 +136,12 @@ static void fill_class(const CsJob *job, int class, gboolean bucketing, CsFloor 
     for (int index = 0; index < cs_role_length(role); index++) {
         const CsTask *task = cs_role_task(role, index);
         int transfer = job->transfer_of[first + index];
-        gint64 ns = transfer == CS_NONE ? job->alone_ns[first + index] : (gint64)crowded_ns(&context, *cs_job_transfer(job, transfer));
+        gint64 ns = transfer == CS_NONE ? job->alone_ns[first + index]
+                                        : (gint64)crowded_ns(&context, *cs_job_transfer(job, transfer));
         floors[index] = (CsFloor){ns, task->batch ? 0 : ns, 0};
         if (cs_task_is_async(task) && !task->batch)
-            floors[index].toll_ns = MAX(0, (gint64)((double)ns * loss(&context, cs_job_transfer(job, transfer)->price.pressure)) - 1);
+            floors[index].toll_ns =
+                MAX(0, (gint64)((double)ns * loss(&context, cs_job_transfer(job, transfer)->price.pressure)) - 1);
     }
     if (bucketing)
         lower_for_buckets(&context, floors);
@@ -141,7 +150,7 @@ static void fill_class(const CsJob *job, int class, gboolean bucketing, CsFloor 
 CsFloor *cs_floors_new(const CsJob *job, gboolean bucketing)
 {
     CsFloor *floors = g_new0(CsFloor, job->slots + 1);
-    for (int class = 0; class < cs_job_classes(job); class++)
+    for (int class = 0; class < cs_job_classes(job); class ++)
         fill_class(job, class, bucketing, floors + job->first_slot[class]);
     return floors;
 }

@@ -44,7 +44,7 @@ static gboolean may_run(const Builder *builder, int task)
         return place == builder->cursor;
     if (builder->live + growth > builder->limit)
         return FALSE;
-    CS_EACH(buffer, cs_lists_get(&builder->role->touched, task))
+    CS_EACH (buffer, cs_lists_get(&builder->role->touched, task))
         if (builder->users_left[buffer] == 1 && builder->footprint.last_user[buffer] != CS_NONE)
             growth -= cs_role_buffer(builder->role, buffer)->bytes;
     return growth <= 0 || cs_profile_max(&builder->profile, builder->cursor, place) + growth <= builder->limit;
@@ -54,13 +54,14 @@ static void account(Builder *builder, int task)
 {
     builder->live += builder->footprint.allocated[task];
     cs_profile_add(&builder->profile, builder->cursor, builder->place[task], builder->footprint.allocated[task]);
-    CS_EACH(buffer, cs_lists_get(&builder->role->touched, task)) {
+    CS_EACH (buffer, cs_lists_get(&builder->role->touched, task)) {
         int last = builder->footprint.last_user[buffer];
         if (--builder->users_left[buffer] || last == CS_NONE)
             continue;
         builder->live -= cs_role_buffer(builder->role, buffer)->bytes;
         if (builder->place[last] > builder->cursor)
-            cs_profile_add(&builder->profile, builder->cursor, builder->place[last] + 1, -cs_role_buffer(builder->role, buffer)->bytes);
+            cs_profile_add(&builder->profile, builder->cursor, builder->place[last] + 1,
+                           -cs_role_buffer(builder->role, buffer)->bytes);
     }
 }
 
@@ -72,14 +73,15 @@ static void emit(Builder *builder, int index)
     if (task->kind == CS_TASK_WAIT)
         builder->now = MAX(builder->now, builder->end[task->partner]);
     else if (cs_task_is_async(task))
-        builder->end[index] = builder->stream_free[task->stream] = MAX(builder->now, builder->stream_free[task->stream]) + greedy->ns[index];
+        builder->end[index] = builder->stream_free[task->stream] =
+            MAX(builder->now, builder->stream_free[task->stream]) + greedy->ns[index];
     else
         builder->now += greedy->ns[index];
     builder->order[builder->emitted++] = index;
     builder->blockers[index] = CS_NONE;
     while (builder->cursor < greedy->base.length && is_emitted(builder, greedy->base.items[builder->cursor]))
         builder->cursor++;
-    CS_EACH(next, cs_lists_get(&greedy->constraints->after, index))
+    CS_EACH (next, cs_lists_get(&greedy->constraints->after, index))
         if (--builder->blockers[next] == 0)
             offer(builder, next);
 }
@@ -123,7 +125,8 @@ static void step(Builder *builder)
         return;
     }
     int next = builder->greedy->base.items[builder->cursor], kernel = most_urgent(builder, CS_COMPUTE_STREAM);
-    if (kernel == CS_NONE && cs_role_task(builder->role, next)->kind != CS_TASK_WAIT && !cs_task_is_async(cs_role_task(builder->role, next)))
+    if (kernel == CS_NONE && cs_role_task(builder->role, next)->kind != CS_TASK_WAIT &&
+        !cs_task_is_async(cs_role_task(builder->role, next)))
         kernel = next;
     /* Interference stretches a kernel by up to half. */
     gint64 horizon = builder->now + (kernel == CS_NONE ? 0 : builder->greedy->ns[kernel] * 3 / 2);
@@ -143,10 +146,16 @@ void cs_greedy_build(const CsGreedy *greedy, int *order)
     int count = greedy->base.length, streams = (int)role->connections->len + 1;
     g_autofree int *place = cs_order_positions(greedy->base), *blockers = cs_constraints_count(greedy->constraints);
     g_autoptr(CsArena) scratch = cs_arena_new();
-    Builder builder = {greedy, role, cs_footprint_new(role, greedy->base), .place = place, .blockers = blockers,
-                       .users_left = cs_arena_array(scratch, int, role->buffers->len), .order = order,
+    Builder builder = {greedy,
+                       role,
+                       cs_footprint_new(role, greedy->base),
+                       .place = place,
+                       .blockers = blockers,
+                       .users_left = cs_arena_array(scratch, int, role->buffers->len),
+                       .order = order,
                        .ready = cs_arena_array(scratch, CsHeap, streams),
-                       .stream_free = cs_arena_array(scratch, gint64, streams), .end = cs_arena_array(scratch, gint64, count)};
+                       .stream_free = cs_arena_array(scratch, gint64, streams),
+                       .end = cs_arena_array(scratch, gint64, count)};
     gint64 *heights = cs_arena_array(scratch, gint64, count), live = builder.live = builder.footprint.resident;
     for (int i = 0; i < count; i++) {
         heights[i] = live + builder.footprint.allocated[greedy->base.items[i]];
@@ -174,7 +183,7 @@ gint64 *cs_greedy_tails(const CsConstraints *constraints, const gint64 *ns, CsSp
     for (int i = order.length - 1; i >= 0; i--) {
         int task = order.items[i], stream = cs_role_task(constraints->role, task)->stream;
         gint64 rest = queued && stream != CS_COMPUTE_STREAM ? behind[stream] : 0;
-        CS_EACH(next, cs_lists_get(&constraints->after, task))
+        CS_EACH (next, cs_lists_get(&constraints->after, task))
             rest = MAX(rest, tails[next]);
         behind[stream] = tails[task] = ns[task] + rest;
     }

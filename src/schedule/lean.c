@@ -11,11 +11,12 @@ static gboolean is_thrifty(const Builder *builder, int task)
 {
     const CsRole *role = builder->constraints->role;
     gint64 growth = 0;
-    CS_EACH(index, cs_lists_get(&role->touched, task)) {
+    CS_EACH (index, cs_lists_get(&role->touched, task)) {
         const CsBuffer *buffer = cs_role_buffer(role, index);
         /* The wait is the other user of what communication touches, and follows at once. */
         int own_uses = 1 + cs_task_is_async(cs_role_task(role, task));
-        growth += buffer->bytes * ((buffer->producer == task) - (!buffer->kept && builder->users_left[index] == own_uses));
+        growth +=
+            buffer->bytes * ((buffer->producer == task) - (!buffer->kept && builder->users_left[index] == own_uses));
     }
     return growth < 0 || (growth == 0 && cs_lists_get(&builder->constraints->before, task).length);
 }
@@ -25,11 +26,11 @@ static void emit(Builder *builder, int task)
     const CsRole *role = builder->constraints->role;
     builder->order[builder->emitted++] = task;
     builder->blockers[task] = CS_NONE;
-    CS_EACH(buffer, cs_lists_get(&role->touched, task))
+    CS_EACH (buffer, cs_lists_get(&role->touched, task))
         if (--builder->users_left[buffer] == 1)
-            CS_EACH(user, cs_lists_get(&role->users, buffer))
+            CS_EACH (user, cs_lists_get(&role->users, buffer))
                 cs_ints_add(builder->offered, user);
-    CS_EACH(next, cs_lists_get(&builder->constraints->after, task))
+    CS_EACH (next, cs_lists_get(&builder->constraints->after, task))
         if (--builder->blockers[next] == 0)
             cs_ints_add(builder->offered, next);
 }
@@ -48,7 +49,8 @@ static void emit_with_followers(Builder *builder, int task)
 void cs_lean_build(const CsConstraints *constraints, gboolean on_demand, int *order)
 {
     const CsRole *role = constraints->role;
-    g_autofree int *blockers = cs_constraints_count(constraints), *users_left = cs_ints_filled((int)role->buffers->len, 0);
+    g_autofree int *blockers = cs_constraints_count(constraints),
+                   *users_left = cs_ints_filled((int)role->buffers->len, 0);
     g_autoptr(GArray) offered = cs_ints_new();
     g_autoptr(GArray) stack = cs_pairs_new(); /* a task, and how many of its predecessors have been seen to */
     Builder builder = {constraints, blockers, users_left, offered, .order = order};

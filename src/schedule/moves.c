@@ -22,7 +22,8 @@ static gboolean is_kernel(const CsTask *task)
 static int find_cover(const Comparison *comparison, int call, int *first, int *last)
 {
     int count = 0;
-    for (int at = comparison->place[call]; at < comparison->place[cs_role_task(comparison->role, call)->partner]; at++) {
+    for (int at = comparison->place[call]; at < comparison->place[cs_role_task(comparison->role, call)->partner];
+         at++) {
         int old = comparison->origin[comparison->order.items[at]];
         if (old == CS_NONE || !is_kernel(cs_role_task(comparison->old, old)))
             continue;
@@ -32,12 +33,14 @@ static int find_cover(const Comparison *comparison, int call, int *first, int *l
     return count;
 }
 
-static void advise(GString *out, const Comparison *comparison, int call, int members)
+/* FALSE if the call has not moved past any kernel: then another call's move hid it. */
+static gboolean advise(GString *out, const Comparison *comparison, int call, int members)
 {
     int old = comparison->origin[call], first = 0, last = 0, covering = find_cover(comparison, call, &first, &last);
     const CsTask *task = cs_role_task(comparison->role, call), *original = cs_role_task(comparison->old, old);
     g_autofree char *kind = g_strdelimit(g_strdup(cs_analysis_task_kind(task)), "_", '-');
-    g_autofree char *size = task->sized ? g_strdup_printf(" (%s)", cs_units_size(task->call.size_bytes).text) : g_strdup("");
+    g_autofree char *size =
+        task->sized ? g_strdup_printf(" (%s)", cs_units_size(task->call.size_bytes).text) : g_strdup("");
     int passed = 0;
     for (int i = first; covering && i < old; i++)
         passed += is_kernel(cs_role_task(comparison->old, i));
@@ -46,12 +49,12 @@ static void advise(GString *out, const Comparison *comparison, int call, int mem
     if (members > 1 && covering)
         g_string_append_printf(out, ", and start that before %s", cs_role_task(comparison->old, first)->name);
     else if (passed)
-        g_string_append_printf(out, "start the %s %s%s %d kernel%s earlier, before %s", kind, original->name, size, passed,
-                               passed == 1 ? "" : "s", cs_role_task(comparison->old, first)->name);
+        g_string_append_printf(out, "start the %s %s%s %d kernel%s earlier, before %s", kind, original->name, size,
+                               passed, passed == 1 ? "" : "s", cs_role_task(comparison->old, first)->name);
     else if (covering)
-        g_string_append_printf(out, "wait for the %s %s%s only after %s", kind, original->name, size, cs_role_task(comparison->old, last)->name);
-    else if (members == 1)
-        g_string_append_printf(out, "issue the %s %s%s while other communication runs", kind, original->name, size);
+        g_string_append_printf(out, "wait for the %s %s%s only after %s", kind, original->name, size,
+                               cs_role_task(comparison->old, last)->name);
+    return members > 1 || covering;
 }
 
 static int most_gain_first(gconstpointer a, gconstpointer b, gpointer gains)
@@ -81,12 +84,14 @@ static void describe_role(const CsRun *before, const CsRun *after, const int *no
         gains[task] += was.by_task[old] - (members[task] == 1 ? is.by_task[task] : 0);
     }
     g_array_sort_with_data(calls, most_gain_first, gains);
-    for (guint i = 0; i < MIN(calls->len, MOST_MOVES) && gains[g_array_index(calls, int, i)] > 0; i++) {
+    for (guint i = 0, found = 0; i < calls->len && found < MOST_MOVES && gains[g_array_index(calls, int, i)] > 0; i++) {
         int call = g_array_index(calls, int, i);
         g_autoptr(GString) advice = g_string_new(NULL);
         if (after->order->roles > 1)
             g_string_printf(advice, "on rank %d, ", cs_fold_class(before->job->fold, class)->rank);
-        advise(advice, &comparison, call, members[call]);
+        if (!advise(advice, &comparison, call, members[call]))
+            continue;
+        found++;
         CsMoveRow row = {cs_arena_strdup(result->arena, advice->str), gains[call]};
         g_array_append_val(result->parts[CS_PART_MOVES], row);
     }

@@ -5,7 +5,7 @@
 #include "schedule/best.h"
 
 const char *const cs_schedule_names[] = {"program",         "serial",         "sink_waits", "raise_comms",
-                                         "reorder_compute", "simple_overlap", "best", NULL};
+                                         "reorder_compute", "simple_overlap", "best",       NULL};
 
 static const CsBaseline baselines[CS_SCHEDULE_BEST] = {
     NULL,
@@ -27,8 +27,7 @@ static CsOrder *apply_baseline(const CsJob *job, CsBaseline baseline, CsOrderRul
     CsOrder *order = cs_order_new(job->program);
     for (int role = 0; baseline && role < order->roles; role++) {
         g_auto(CsConstraints) constraints = cs_constraints_new(cs_program_role(job->program, role), rule);
-        baseline(&constraints, cs_job_times_of_role(job, role),
-                 cs_order_tasks(order, role));
+        baseline(&constraints, cs_job_times_of_role(job, role), cs_order_tasks(order, role));
     }
     return order;
 }

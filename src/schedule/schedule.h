@@ -7,7 +7,7 @@
 typedef struct {
     const CsJob *job;
     gint64 memory_limit;
- gint64 bound_ns; /* from bound.h: a search stops there */
+    gint64 bound_ns; /* from bound.h: a search stops there */
     int effort;
     gboolean bucketing;
 } CsScheduleRequest;

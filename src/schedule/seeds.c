@@ -6,11 +6,11 @@
 #include "schedule/lean.h"
 
 typedef struct {
-    double chain;      /* 0 ranks kernels by when the base order runs them, 1 by the longest chain behind them */
-    gboolean queued;   /* chains count the queue on each stream, as the best order so far has it */
-    double lead;       /* the share of the step by which what feeds communication moves up */
-    double reach;      /* as a share of the tasks */
-    double noise;      /* as a share of the step */
+    double chain;    /* 0 ranks kernels by when the base order runs them, 1 by the longest chain behind them */
+    gboolean queued; /* chains count the queue on each stream, as the best order so far has it */
+    double lead;     /* the share of the step by which what feeds communication moves up */
+    double reach;    /* as a share of the tasks */
+    double noise;    /* as a share of the step */
 } Rule;
 
 /* When the base order needs each task: communication when its first user runs, and if it has none, when its own wait
@@ -20,7 +20,7 @@ static double *due_times(const CsConstraints *constraints, const gint64 *ns, CsS
     const CsRole *role = constraints->role;
     double *due = g_new0(double, base.length + 1);
     *total = 1;
-    CS_EACH(task, base) {
+    CS_EACH (task, base) {
         due[task] = *total;
         *total += cs_task_is_async(cs_role_task(role, task)) ? 1 : (double)ns[task] + 1;
     }
@@ -29,7 +29,7 @@ static double *due_times(const CsConstraints *constraints, const gint64 *ns, CsS
         const CsTask *which = cs_role_task(role, task);
         CsSpan after = cs_lists_get(&constraints->after, task);
         double latest = after.length ? INFINITY : due[task] + (which->kind == CS_TASK_WAIT ? *total / 2 * !lead : 0);
-        CS_EACH(next, after)
+        CS_EACH (next, after)
             latest = fmin(latest, due[next] - (double)ns[task]);
         if (cs_task_is_async(which))
             due[task] = latest - lead * *total;
@@ -48,8 +48,9 @@ static gboolean offer_greedy(CsSearch *search, const CsOrder *base, Rule rule, G
         CsSpan tasks = cs_order_span(base, role);
         double total;
         g_autofree double *due = due_times(constraints, ns, tasks, rule.lead, &total);
-        g_autofree gint64 *keys = cs_greedy_tails(constraints, ns, rule.queued ? cs_order_span(search->order, role) : tasks, rule.queued);
-        CS_EACH(task, tasks) {
+        g_autofree gint64 *keys =
+            cs_greedy_tails(constraints, ns, rule.queued ? cs_order_span(search->order, role) : tasks, rule.queued);
+        CS_EACH (task, tasks) {
             double noise = random ? rule.noise * total * g_rand_double(random) : 0;
             keys[task] = (gint64)((1 - rule.chain) * due[task] - rule.chain * (double)keys[task] + noise);
         }

@@ -142,18 +142,17 @@ gboolean cs_store_save(const char *path, GPtrArray *results, const GArray *input
     return FALSE;
 }
 
-static gboolean load_part(sqlite3 *db, CsResult *result, int part, GError **error)
+static gboolean load_rows(sqlite3 *db, gint64 run, const CsRecordType *type, GArray *rows, CsArena *arena,
+                          GError **error)
 {
-    const CsRecordType *type = &cs_part_types[part];
-    GArray *rows = result->parts[part];
     g_autoptr(sqlite3_stmt) select = cs_rows_prepare_select(db, type, "WHERE run_id = ? ORDER BY position", error);
     if (!select)
         return FALSE;
-    sqlite3_bind_int64(select, 1, result->summary.id);
+    sqlite3_bind_int64(select, 1, run);
     int status;
     while ((status = sqlite3_step(select)) == SQLITE_ROW) {
         g_array_set_size(rows, rows->len + 1);
-        cs_rows_read(select, type, cs_record_at(type, rows, rows->len - 1), result->arena);
+        cs_rows_read(select, type, cs_record_at(type, rows, rows->len - 1), arena);
     }
     return status == SQLITE_DONE || cs_schema_fail(db, error);
 }
@@ -173,7 +172,8 @@ static gboolean load_runs(CsStore *store, const char *rest, const char *value, i
         g_ptr_array_add(results, result);
         cs_rows_read(select, &cs_summary_type, &result->summary, result->arena);
         for (int part = 0; part < parts; part++)
-            if (!load_part(store->db, result, part, error))
+            if (!load_rows(store->db, result->summary.id, &cs_part_types[part], result->parts[part], result->arena,
+                           error))
                 return blame(store->path, error);
     }
     return status == SQLITE_DONE || cs_schema_fail(store->db, error) || blame(store->path, error);
@@ -189,6 +189,19 @@ gboolean cs_store_load(CsStore *store, const char *run, gboolean with_timeline, 
     return load_runs(store, rest, run, with_timeline ? CS_PART_COUNT : CS_PART_TASKS, results, error) &&
            (results->len > before ||
             cs_fail(error, "%s has no run \"%s\"; `collsim runs` lists them", store->path, run));
+}
+
+GArray *cs_store_load_inputs(CsStore *store, gint64 run, CsArena *arena, GError **error)
+{
+    static const CsField fields[] = {CS_FIELD(CsStoreInput, kind, "kind", NULL, TEXT),
+                                     CS_FIELD(CsStoreInput, name, "name", NULL, TEXT),
+                                     CS_FIELD(CsStoreInput, text, "text", NULL, TEXT),
+                                     {0}};
+    static const CsRecordType type = {"inputs", sizeof(CsStoreInput), fields};
+    g_autoptr(GArray) inputs = cs_record_array_new(&type);
+    return load_rows(store->db, run, &type, inputs, arena, error) || blame(store->path, error)
+               ? g_steal_pointer(&inputs)
+               : NULL;
 }
 
 GPtrArray *cs_store_list(CsStore *store, GError **error)

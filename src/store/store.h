@@ -26,6 +26,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsStore, cs_store_close)
 /* Appends the CsResults that RUN stands for: an id is one run; `last`, or a name, is the latest batch that it fits. */
 gboolean cs_store_load(CsStore *store, const char *run, gboolean with_timeline, GPtrArray *results, GError **error);
 
+/* An array of CsStoreInput, whose text is in `arena`. */
+GArray *cs_store_load_inputs(CsStore *store, gint64 run, CsArena *arena, GError **error);
+
 /* Runs one statement that only reads. */
 CsTable *cs_store_query(CsStore *store, const char *sql, GError **error);
 

@@ -20,11 +20,17 @@ static CsTopology *assume_topology(const CsScenarioSpec *spec, int ranks, GError
     return cs_topology_new(doc, "dgx-h100", spec->settings, spec->warnings, error);
 }
 
+static CsScenario *create(GPtrArray *warnings)
+{
+    CsScenario *scenario = g_new0(CsScenario, 1);
+    scenario->report = cs_pass_report_new();
+    scenario->warnings = warnings;
+    return scenario;
+}
+
 CsScenario *cs_scenario_load(const CsScenarioSpec *spec, GError **error)
 {
-    g_autoptr(CsScenario) scenario = g_new0(CsScenario, 1);
-    scenario->report = cs_pass_report_new();
-    scenario->warnings = spec->warnings;
+    g_autoptr(CsScenario) scenario = create(spec->warnings);
     if (spec->topology) {
         scenario->topology = cs_topology_load(spec->topology, spec->settings, spec->warnings, error);
         if (!scenario->topology)
@@ -84,30 +90,70 @@ static void collect_inputs(CsScenario *scenario, const CsScenarioSpec *spec)
         add_input(scenario, "option", "--set", ((const CsSetting *)g_ptr_array_index(spec->settings, i))->text);
 }
 
-CsScenario *cs_scenario_new(const CsScenarioSpec *spec, GError **error)
+static gboolean compile(CsScenario *scenario, const CsScenarioSpec *spec, GError **error)
 {
-    g_autoptr(CsScenario) scenario = cs_scenario_load(spec, error);
     gboolean interference;
-    if (!scenario || !read_options(scenario, spec, &interference, error))
-        return NULL;
-    if (!spec->topology) {
-        cs_fail(error, "a graph needs a cluster to run on: add --topology (`collsim topology list` names some)");
-        return NULL;
-    }
     CsPassContext context = cs_scenario_pass_context(scenario);
+    if (!read_options(scenario, spec, &interference, error))
+        return FALSE;
     scenario->program = cs_passes_compile(scenario->workload->graph, &context, error);
     scenario->fold =
         scenario->program ? cs_fold_new(scenario->program, scenario->model, TRUE, spec->warnings, error) : NULL;
     scenario->job = scenario->fold ? cs_job_new(scenario->program, scenario->fold, interference, error) : NULL;
     if (!scenario->job)
-        return NULL;
+        return FALSE;
     if (scenario->report.pytorch_choice_ns != CS_NONE)
-        cs_warn(spec->warnings, "sharded by the topology's costs, redistribution takes %s; as PyTorch chooses, it would take %s",
-                cs_units_time(cs_pass_report_redistribution_ns(&scenario->report)).text, cs_units_time(scenario->report.pytorch_choice_ns).text);
+        cs_warn(spec->warnings,
+                "sharded by the topology's costs, redistribution takes %s; as PyTorch chooses, it would take %s",
+                cs_units_time(cs_pass_report_redistribution_ns(&scenario->report)).text,
+                cs_units_time(scenario->report.pytorch_choice_ns).text);
     scenario->request.job = scenario->job;
- scenario->request.bound_ns = cs_bound_find(scenario->job, scenario->request.bucketing);
+    scenario->request.bound_ns = cs_bound_find(scenario->job, scenario->request.bucketing);
     collect_inputs(scenario, spec);
-    return g_steal_pointer(&scenario);
+    return TRUE;
+}
+
+CsScenario *cs_scenario_new(const CsScenarioSpec *spec, GError **error)
+{
+    if (!spec->topology) {
+        cs_fail(error, "a graph needs a cluster to run on: add --topology (`collsim topology list` names some)");
+        return NULL;
+    }
+    g_autoptr(CsScenario) scenario = cs_scenario_load(spec, error);
+    return scenario && compile(scenario, spec, error) ? g_steal_pointer(&scenario) : NULL;
+}
+
+CsScenario *cs_scenario_repeat(const CsSummary *run, const GArray *inputs, GPtrArray *warnings, GError **error)
+{
+    g_autoptr(CsScenario) scenario = create(warnings);
+    g_autoptr(GPtrArray) sources = cs_sources_new();
+    g_autoptr(GStrvBuilder) options = g_strv_builder_new();
+    const CsStoreInput *cluster = NULL;
+    for (guint i = 0; i < inputs->len; i++) {
+        const CsStoreInput *input = &g_array_index(inputs, CsStoreInput, i);
+        if (!g_strcmp0(input->kind, "topology"))
+            cluster = input;
+        else if (!g_strcmp0(input->kind, "workload"))
+            cs_sources_add(sources, input->name, g_strdup(input->text));
+        else
+            g_strv_builder_add(options, input->text);
+    }
+    if (!cluster || !sources->len) {
+        cs_fail(error, "the database has lost the inputs of run %" G_GINT64_FORMAT, run->id);
+        return NULL;
+    }
+    g_auto(GStrv) assignments = g_strv_builder_end(options);
+    g_autoptr(GPtrArray) settings = cs_settings_parse((const char *const *)assignments, error);
+    CsDoc *doc = settings ? cs_yaml_parse(cluster->text, cluster->name, error) : NULL;
+    scenario->topology = doc ? cs_topology_new(doc, cluster->name, NULL, warnings, error) : NULL;
+    if (!scenario->topology)
+        return NULL;
+    CsLabel limit = cs_units_number((double)run->limit_bytes);
+    CsScenarioSpec spec = {.memory_limit = limit.text, .settings = settings, .warnings = warnings};
+    scenario->workload =
+        cs_workload_parse(sources, &(CsLoadContext){settings, cs_topology_ranks(scenario->topology), warnings}, error);
+    scenario->model = scenario->workload ? cs_cost_model_new(scenario->topology, run->estimator, error) : NULL;
+    return scenario->model && compile(scenario, &spec, error) ? g_steal_pointer(&scenario) : NULL;
 }
 
 void cs_scenario_free(CsScenario *scenario)
@@ -144,7 +190,9 @@ static void label(const CsScenario *scenario, CsResult *result, int schedule)
 static CsResult *analyse(const CsScenario *scenario, const CsSchedule *schedule, const CsRun *run, GError **error)
 {
     g_autoptr(CsResult) result = cs_analysis_run(run);
-    return cs_check_schedule(scenario->program, schedule, run, result->summary.peak_bytes, error) ? g_steal_pointer(&result) : NULL;
+    return cs_check_schedule(scenario->program, schedule, run, result->summary.peak_bytes, error)
+               ? g_steal_pointer(&result)
+               : NULL;
 }
 
 static CsResult *analyse_unfolded(const CsScenario *scenario, const CsSchedule *schedule, GError **error)
@@ -157,13 +205,15 @@ static CsResult *analyse_unfolded(const CsScenario *scenario, const CsSchedule *
 }
 
 /* Schedules are always found on the folded job, so that folding changes no order. */
-static CsResult *simulate_one(CsScenario *scenario, int index, const CsRun *as_written, gint64 *bound_ns, GError **error)
+static CsResult *simulate_one(CsScenario *scenario, int index, const CsRun *as_written, gint64 *bound_ns,
+                              GError **error)
 {
     g_autoptr(CsSchedule) schedule = cs_schedule_new(index, &scenario->request, error);
     g_autoptr(CsRun) run = schedule ? cs_engine_run(schedule->job, schedule->order, error) : NULL;
     if (!run)
         return NULL;
-    CsResult *result = scenario->folds ? analyse(scenario, schedule, run, error) : analyse_unfolded(scenario, schedule, error);
+    CsResult *result =
+        scenario->folds ? analyse(scenario, schedule, run, error) : analyse_unfolded(scenario, schedule, error);
     if (!result)
         return NULL;
     label(scenario, result, index);
@@ -183,7 +233,7 @@ GPtrArray *cs_scenario_simulate(CsScenario *scenario, CsSpan schedules, GError *
     gint64 bound_ns = scenario->request.bound_ns;
     if (!as_written)
         return NULL;
-    CS_EACH(index, schedules) {
+    CS_EACH (index, schedules) {
         CsResult *result = simulate_one(scenario, index, as_written, &bound_ns, error);
         if (!result)
             return NULL;

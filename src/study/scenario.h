@@ -26,13 +26,15 @@ typedef struct {
     CsJob *job;
     CsScheduleRequest request;
     gboolean folds;
-    
+
     GArray *inputs; /* CsStoreInput, whose text is in the program's arena */
 } CsScenario;
 
 /* Loads the inputs and no more. Without a topology it takes enough DGX H100 nodes for the workload. */
 CsScenario *cs_scenario_load(const CsScenarioSpec *spec, GError **error);
 CsScenario *cs_scenario_new(const CsScenarioSpec *spec, GError **error);
+/* The scenario of a stored run, from its CsStoreInputs alone. */
+CsScenario *cs_scenario_repeat(const CsSummary *run, const GArray *inputs, GPtrArray *warnings, GError **error);
 void cs_scenario_free(CsScenario *scenario);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsScenario, cs_scenario_free)
 

@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# Sourced by the other scripts: installs what is missing, and builds.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# Each entry is a Debian package and how to tell that it is there: a program, or a pkg-config module.
+build_needs=(
+    build-essential:program:cc pkg-config:program:pkg-config meson:program:meson ninja-build:program:ninja
+    gnuplot-nox:program:gnuplot libglib2.0-dev:module:gio-2.0 libyaml-dev:module:yaml-0.1
+    libsqlite3-dev:module:sqlite3 libyajl-dev:module:yajl libcminpack-dev:module:cminpack check:module:check
+)
+
+is_present() {
+    case $1 in
+    program) command -v "$2" >/dev/null ;;
+    module) pkg-config --exists "$2" 2>/dev/null ;;
+    esac
+}
+
+install_missing() {
+    local entry package kind name missing=() as_root=()
+    for entry in "$@"; do
+        IFS=: read -r package kind name <<<"$entry"
+        is_present "$kind" "$name" || missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    [ "$(id -u)" -eq 0 ] || as_root=(sudo)
+    if ! is_present program apt-get || ! is_present program "${as_root[0]:-apt-get}"; then
+        echo "Install these (the names are Debian's), then run this again: ${missing[*]}" >&2
+        return 1
+    fi
+    echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq || echo "Could not refresh the package lists; trying the old ones." >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}" >&2
+}
+
+# build FOLDER [MESON OPTION...]
+build() {
+    local folder=$1
+    shift
+    install_missing "${build_needs[@]}"
+    if [ ! -f "$folder/build.ninja" ]; then
+        meson setup "$folder" "$root" "$@" >&2
+    elif [ $# -gt 0 ]; then
+        meson configure "$folder" "$@" >&2
+    fi
+    ninja -C "$folder" "${targets[@]}" >&2
+}
+
+# What `build` makes; a script may change it.
+targets=(collsim)

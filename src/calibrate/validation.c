@@ -1,0 +1,127 @@
+#include "calibrate/validation.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct {
+    const CsSurvey *survey;
+    const GArray *samples;
+    const CsFittedPriors *priors;
+    double *predicted;
+} Work;
+
+static void leave_out_one(gpointer item, gpointer data)
+{
+    const Work *work = data;
+    int cluster = GPOINTER_TO_INT(item) - 1;
+    g_autoptr(GArray) others = g_array_new(FALSE, FALSE, sizeof(CsSample));
+    for (guint i = 0; i < work->samples->len; i++)
+        if (cs_survey_sweep_of(work->survey, i)->cluster != cluster)
+            g_array_append_val(others, g_array_index(work->samples, CsSample, i));
+    CsFittedParams params = cs_fit_run(work->priors, others);
+    for (guint i = 0; i < work->samples->len; i++)
+        if (cs_survey_sweep_of(work->survey, i)->cluster == cluster)
+            work->predicted[i] = cs_fit_predict(&params, &g_array_index(work->samples, CsSample, i));
+}
+
+double *cs_validation_leave_out(const CsSurvey *survey, const GArray *samples, const CsFittedPriors *priors)
+{
+    Work work = {survey, samples, priors, g_new0(double, samples->len)};
+    GThreadPool *pool = g_thread_pool_new(leave_out_one, &work, (int)g_get_num_processors(), FALSE, NULL);
+    for (guint cluster = 0; cluster < survey->clusters->len; cluster++)
+        g_thread_pool_push(pool, GUINT_TO_POINTER(cluster + 1), NULL);
+    g_thread_pool_free(pool, FALSE, TRUE);
+    return work.predicted;
+}
+
+static gboolean passes(const CsSurvey *survey, guint point, CsPointFilter filter)
+{
+    const CsSweep *sweep = cs_survey_sweep_of(survey, point);
+    return sweep->custom == filter.custom && (filter.cluster < 0 || sweep->cluster == filter.cluster) &&
+           (filter.hardware < 0 || (int)cs_hardware_class_of(sweep->topology, &sweep->placement) == filter.hardware) &&
+           (!filter.large || cs_survey_point(survey, point)->call.size_bytes >= CS_LARGE_CALL);
+}
+
+typedef struct {
+    double value, weight;
+} Weighted;
+
+static int compare_values(gconstpointer a, gconstpointer b)
+{
+    return CS_COMPARE(((const Weighted *)a)->value, ((const Weighted *)b)->value);
+}
+
+double cs_validation_error(const CsSurvey *survey, const double *predicted, CsPointFilter filter, int *clusters)
+{
+    g_autoptr(GArray) misses = g_array_new(FALSE, FALSE, sizeof(Weighted));
+    double total = 0;
+    *clusters = 0;
+    for (int cluster = 0; cluster < (int)survey->clusters->len; cluster++) {
+        g_array_set_size(misses, 0);
+        for (guint i = 0; i < survey->points->len; i++) {
+            Weighted miss = {isnan(predicted[i]) ? 1 : fabs(predicted[i] / cs_survey_point(survey, i)->time_us - 1), 1};
+            if (cs_survey_sweep_of(survey, i)->cluster == cluster && passes(survey, i, filter))
+                g_array_append_val(misses, miss);
+        }
+        if (!misses->len)
+            continue;
+        g_array_sort(misses, compare_values);
+        total += (g_array_index(misses, Weighted, (misses->len - 1) / 2).value +
+                  g_array_index(misses, Weighted, misses->len / 2).value) /
+                 2;
+        ++*clusters;
+    }
+    return *clusters ? total / *clusters : NAN;
+}
+
+/* The 10th and 90th percentiles of measured over predicted, in which every cluster has the same weight. */
+static void find_range(const CsSurvey *survey, const double *predicted, int hardware, gboolean large, double *range)
+{
+    g_autoptr(GArray) ratios = g_array_new(FALSE, FALSE, sizeof(Weighted));
+    double total = 0;
+    for (int cluster = 0; cluster < (int)survey->clusters->len; cluster++) {
+        guint first = ratios->len;
+        for (guint i = 0; i < survey->points->len; i++) {
+            const CsSurveyPoint *point = cs_survey_point(survey, i);
+            Weighted ratio = {point->time_us / predicted[i], 0};
+            if (passes(survey, i, (CsPointFilter){hardware, cluster}) &&
+                (point->call.size_bytes >= CS_LARGE_CALL) == large)
+                g_array_append_val(ratios, ratio);
+        }
+        for (guint i = first; i < ratios->len; i++)
+            g_array_index(ratios, Weighted, i).weight = 1.0 / (ratios->len - first);
+        total += ratios->len > first;
+    }
+    g_array_sort(ratios, compare_values);
+    range[0] = 0.5; /* where nothing was measured */
+    range[1] = 2;
+    double below = 0;
+    for (guint i = 0; i < ratios->len; below += g_array_index(ratios, Weighted, i++).weight)
+        for (int end = 0; end < 2; end++)
+            if (below <= (end ? 0.9 : 0.1) * total)
+                range[end] = g_array_index(ratios, Weighted, i).value;
+}
+
+void cs_validation_describe(const CsSurvey *survey, const double *left_out, CsFittedTables *tables)
+{
+    for (int hardware = 0; hardware < CS_HARDWARE_COUNT; hardware++)
+        for (int large = 0; large < 2; large++)
+            find_range(survey, left_out, hardware, large, tables->ranges[hardware][large]);
+    g_autoptr(GArray) capabilities = cs_ints_new();
+    for (guint i = 0; i < survey->sweeps->len; i++) {
+        const CsSweep *sweep = &g_array_index(survey->sweeps, CsSweep, i);
+        cs_ints_add(capabilities, sweep->topology->gpu.compute_capability);
+        if (sweep->placement.domains == 1)
+            continue;
+        CsFabric fabric = sweep->topology->network.kind;
+        tables->fabrics[fabric].nodes = MAX(tables->fabrics[fabric].nodes, sweep->placement.hosts);
+        tables->fabrics[fabric].port_bandwidth =
+            MAX(tables->fabrics[fabric].port_bandwidth, sweep->placement.port_bandwidth);
+    }
+    g_array_sort(capabilities, cs_ints_compare);
+    CS_EACH (capability, cs_ints_span(capabilities)) {
+        int count = tables->capability_count;
+        if (count < CS_MOST_MEASURED_CAPABILITIES && (!count || tables->capabilities[count - 1] != capability))
+            tables->capabilities[tables->capability_count++] = capability;
+    }
+}

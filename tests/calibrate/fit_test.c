@@ -1,0 +1,68 @@
+#include "support.h"
+
+#include "calibrate/validation.h"
+
+/* Two clusters of a machine that the priors do not describe, one with a spike in every tenth point. */
+static CsSurvey *hidden_survey(void)
+{
+    CsCostModel *model = (CsCostModel *)communicator(topology_with("dgx-h100", ""), NULL, 0)->model;
+    CsFittedPriors priors;
+    ck_assert(cs_fitted_priors_load(&priors, NULL));
+    model->fitted.params = priors.usual;
+    model->fitted.params.nvlink_share[CS_GENERATION_HOPPER] = 0.68;
+    model->fitted.params.launch_us = 12;
+    g_autoptr(GString) runs = g_string_new("run,cluster,gpu,nodes,node_gpus,ranks_per_node,collective,notes\n");
+    g_autoptr(GString) points = g_string_new("run,size_bytes,time_us\n");
+    for (int run = 0, count = 0; run < 6; run++) {
+        CsPlacement placement;
+        ck_assert(cs_placement_regular(model->topology, 2 << run % 3, 0, 1, &placement, NULL));
+        g_string_append_printf(runs, "r%d,c%d,h100-sxm,1,8,%d,all_gather,\"a, \"\"b\"\"\"\n", run, run / 3,
+                               placement.ranks);
+        for (gint64 size = 1024; size <= (gint64)1 << 32; size *= 4) {
+            double time =
+                estimate_of(cs_cost_model_bind(model, &placement), (CsCall){CS_ALL_GATHER, .size_bytes = size}).time_us;
+            g_string_append_printf(points, "r%d,%" G_GINT64_FORMAT ",%g\n", run, size,
+                                   time * (run < 3 && ++count % 10 == 0 ? 5 : 1));
+        }
+    }
+    write_file("runs.csv", runs->str);
+    write_file("points.csv", points->str);
+    return cs_survey_load(".", NULL);
+}
+
+START_TEST(recovers_a_hidden_machine)
+{
+    g_autoptr(CsSurvey) survey = hidden_survey();
+    g_autoptr(GArray) samples = cs_survey_samples(survey, NULL);
+    CsFittedPriors priors;
+    ck_assert(samples && cs_fitted_priors_load(&priors, NULL));
+    CsFittedParams fitted = cs_fit_run(&priors, samples);
+    assert_near(fitted.nvlink_share[CS_GENERATION_HOPPER], 0.68, 0.04);
+    assert_near(fitted.fabric_hop_us[CS_FABRIC_EFA], priors.usual.fabric_hop_us[CS_FABRIC_EFA], 1e-6);
+    for (int i = 0; i < CS_FITTED_PARAMS; i++)
+        ck_assert(*cs_fitted_param(&fitted, i) >= *cs_fitted_param(&priors.least, i) &&
+                  *cs_fitted_param(&fitted, i) <= *cs_fitted_param(&priors.most, i));
+    int clusters;
+    g_autofree double *left_out = cs_validation_leave_out(survey, samples, &priors);
+    ck_assert_double_lt(cs_validation_error(survey, left_out, (CsPointFilter){-1, .cluster = -1}, &clusters), 0.03);
+    ck_assert_int_eq(clusters, 2);
+}
+END_TEST
+
+START_TEST(leaves_the_cluster_out)
+{
+    g_autoptr(CsSurvey) survey = hidden_survey();
+    g_autoptr(GArray) samples = cs_survey_samples(survey, NULL);
+    CsFittedPriors priors;
+    ck_assert(samples && cs_fitted_priors_load(&priors, NULL));
+    g_autofree double *before = cs_validation_leave_out(survey, samples, &priors);
+    g_array_index(samples, CsSample, 0).time_us *= 1.1;
+    g_autofree double *after = cs_validation_leave_out(survey, samples, &priors);
+    ck_assert(before[0] == after[0] && before[samples->len - 12] != after[samples->len - 12]);
+}
+END_TEST
+
+void fit_tests(Suite *suite)
+{
+    add_unit_tests(suite, recovers_a_hidden_machine, leaves_the_cluster_out);
+}

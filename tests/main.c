@@ -1,0 +1,32 @@
+/* collsim-tests SUITE CASE, where CASE is "unit" or "reference". Meson sets the environment. */
+#include "support.h"
+
+enum { SKIPPED = 77 };
+
+static const struct {
+    const char *name;
+    void (*add)(Suite *suite);
+} suites[] = {
+    {"units", units_tests},       {"fit", fit_tests},       {"import", import_tests},
+    {"topology", topology_tests}, {"fitted", fitted_tests}, {"inductor", inductor_tests},
+    {"nccl", nccl_tests},         {"engine", engine_tests}, {"schedule", schedule_tests},
+};
+
+int main(int argc, char **argv)
+{
+    const char *data = g_getenv("COLLSIM_REFERENCE_DATA");
+    if (argc == 3 && !strcmp(argv[2], "reference") && !(data && *data))
+        return SKIPPED;
+    for (gsize i = 0; argc == 3 && i < G_N_ELEMENTS(suites); i++) {
+        if (strcmp(suites[i].name, argv[1]) != 0)
+            continue;
+        Suite *suite = suite_create(argv[1]);
+        suites[i].add(suite);
+        SRunner *runner = srunner_create(suite);
+        srunner_run(runner, NULL, argv[2], CK_NORMAL);
+        int failed = srunner_ntests_failed(runner) || !srunner_ntests_run(runner);
+        srunner_free(runner);
+        return failed;
+    }
+    return 2;
+}

@@ -1,0 +1,29 @@
+# Each file's cases. A reference case is skipped unless the option reference_data names the folder.
+suites = {
+  'base/units': ['unit'],
+  'calibrate/fit': ['unit'],
+  'cluster/import': ['unit', 'reference'],
+  'cluster/topology': ['unit'],
+  'cost/fitted': ['unit'],
+  'cost/inductor': ['unit', 'reference'],
+  'cost/nccl': ['unit', 'reference'],
+  'engine/engine': ['unit'],
+  'schedule/schedule': ['unit', 'reference'],
+}
+
+sources = files('main.c', 'random_graph.c', 'support.c')
+foreach name, _ : suites
+  sources += files(name + '_test.c')
+endforeach
+runner = executable('collsim-tests', sources, dependencies: [library_dep, check_dep])
+
+reference_data = get_option('reference_data')
+environment = {
+  'COLLSIM_PROGRAM': collsim.full_path(),
+  'COLLSIM_REFERENCE_DATA': reference_data == '' ? '' : meson.project_source_root() / reference_data,
+}
+foreach name, cases : suites
+  foreach case : cases
+    test(name + ' ' + case, runner, args: [name.split('/')[1], case], env: environment, depends: collsim, timeout: 1200)
+  endforeach
+endforeach
