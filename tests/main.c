@@ -7,9 +7,24 @@ static const struct {
     const char *name;
     void (*add)(Suite *suite);
 } suites[] = {
-    {"units", units_tests},       {"fit", fit_tests},       {"import", import_tests},
-    {"topology", topology_tests}, {"fitted", fitted_tests}, {"inductor", inductor_tests},
-    {"nccl", nccl_tests},         {"engine", engine_tests}, {"schedule", schedule_tests},
+    {"units", units_tests},
+    {"fit", fit_tests},
+    {"import", import_tests},
+    {"topology", topology_tests},
+    {"fitted", fitted_tests},
+    {"inductor", inductor_tests},
+    {"nccl", nccl_tests},
+    {"engine", engine_tests},
+    {"fuse", fuse_tests},
+    {"lower", lower_tests},
+    {"redistribute", redistribute_tests},
+    {"reinplace", reinplace_tests},
+    {"shard", shard_tests},
+    {"plot", plot_tests},
+    {"schedule", schedule_tests},
+    {"store", store_tests},
+    {"fx", fx_tests},
+    {"graph_yaml", graph_yaml_tests},
 };
 
 int main(int argc, char **argv)

@@ -8,10 +8,19 @@ suites = {
   'cost/inductor': ['unit', 'reference'],
   'cost/nccl': ['unit', 'reference'],
   'engine/engine': ['unit'],
+  'graph/fuse': ['unit'],
+  'graph/lower': ['unit'],
+  'graph/redistribute': ['unit', 'reference'],
+  'graph/reinplace': ['unit', 'reference'],
+  'graph/shard': ['unit', 'reference'],
+  'report/plot': ['unit'],
   'schedule/schedule': ['unit', 'reference'],
+  'store/store': ['unit'],
+  'workload/fx': ['unit', 'reference'],
+  'workload/graph_yaml': ['unit'],
 }
 
-sources = files('main.c', 'random_graph.c', 'support.c')
+sources = files('evaluate.c', 'main.c', 'random_graph.c', 'support.c')
 foreach name, _ : suites
   sources += files(name + '_test.c')
 endforeach

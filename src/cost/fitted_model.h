@@ -1,6 +1,6 @@
 /* The time of a call whose algorithm and protocol are given. docs/collectives.md derives it:
  *
- *     time = launch + hops + max over links of (wire + sqrt(ramp * wire))
+ *     time = launch + hops + transfer, where each link takes wire * (1 + sqrt(ramp / (wire + onset)))
  *
  * The shape holds all that does not depend on the parameters, so that a fit works it out once for each point. */
 #pragma once

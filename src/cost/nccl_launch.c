@@ -9,12 +9,9 @@ static int direct_channels(const CsNcclGraphs *comm, gint64 size)
 {
     int channels = comm->channels;
     gint64 per_thread = 512;
-    for (int floor = 24; floor >= 1; floor /= 2, per_thread /= 2) {
-        while (channels > floor && size < per_thread * channels * 640 * comm->heads)
-            channels--;
-        if (channels > floor)
-            break;
-    }
+    for (; channels > 1 && size < per_thread * channels * 640 * comm->heads; channels--)
+        if (channels == 24 || channels == 12 || channels == 6 || channels == 3)
+            per_thread /= 2;
     return channels;
 }
 

@@ -135,20 +135,24 @@ static void offer_path(Solver *solver, int length)
     cs_search_offer(solver->search, order);
 }
 
+static gint64 time_to_beat(const CsSearch *search)
+{
+    return search->score.excess ? CS_TOO_LARGE : search->score.ns;
+}
+
 /* Recurses no deeper than MOST_TASKS. Returns FALSE if the budget ran out. */
 static gboolean explore(Solver *solver, const State *state) // NOLINT(misc-no-recursion)
 {
     CsSearch *search = solver->search;
     if ((search->spent += NODE_COST) > solver->budget)
         return FALSE;
-    if (!solver->relaxed)
-        solver->best = search->score.excess ? CS_TOO_LARGE : search->score.ns;
+
     if (solver->relaxed && is_dominated(solver, state))
         return TRUE;
     gint64 least = bound(solver, state);
     if (least < solver->best && state->done == solver->all) {
-        solver->best = least;
         offer_path(solver, state->length);
+        solver->best = solver->relaxed ? least : time_to_beat(search);
     }
     for (int i = 0; i < solver->count && least < solver->best; i++) {
         if (!is_ready(solver, state, solver->by_tail[i]))
@@ -218,6 +222,7 @@ gint64 cs_exact_solve(CsSearch *search, gint64 budget)
     for (int i = 0; i < (int)role->buffers->len; i++)
         all_buffers = cs_add(all_buffers, cs_role_buffer(role, i)->bytes);
     solver.relaxed = FALSE;
+    solver.best = time_to_beat(search);
     /* Where some order may not fit, the best of those that do is no bound on all. */
     return explore(&solver, &(State){0}) && all_buffers <= search->memory_limit ? search->score.ns : relaxed;
 }

@@ -194,15 +194,17 @@ static gint64 brute_force(const CsScenario *scenario, CsOrder *order, int done) 
 START_TEST(is_exact_on_small_graphs)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(4);
-    for (int trial = 0; trial < 30; trial++) {
-        g_autoptr(CsScenario) scenario = scenario_of(random_graph(random, 6, FALSE),
-                                                     "topology.nodes=4 simulation.bucketing=false simulation.effort=2");
+    for (int trial = 0; trial < 60; trial++) {
+        const char *graph = random_graph(random, 6, FALSE);
+        g_autoptr(CsScenario) scenario =
+            scenario_of(graph, "topology.nodes=4 simulation.bucketing=false simulation.effort=2");
         g_autoptr(CsOrder) order = cs_order_new(scenario->program);
         g_autoptr(CsRun) run = cs_engine_run(scenario->job, order, NULL);
         if (trial % 2)
             scenario->request.memory_limit = cs_memory_highest(run);
         g_autoptr(GPtrArray) results = cs_scenario_simulate(scenario, (CsSpan){(int[]){CS_SCHEDULE_BEST}, 1}, NULL);
-        ck_assert_int_eq(summary_at(results, 0)->step_ns, brute_force(scenario, order, 0));
+        ck_assert_msg(summary_at(results, 0)->step_ns == brute_force(scenario, order, 0), "trial %d:\n%s", trial,
+                      graph);
     }
 }
 END_TEST
