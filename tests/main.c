@@ -20,6 +20,7 @@ static const struct {
     {"redistribute", redistribute_tests},
     {"reinplace", reinplace_tests},
     {"shard", shard_tests},
+    {"docs", docs_tests},
     {"plot", plot_tests},
     {"schedule", schedule_tests},
     {"store", store_tests},

@@ -13,6 +13,7 @@ suites = {
   'graph/redistribute': ['unit', 'reference'],
   'graph/reinplace': ['unit', 'reference'],
   'graph/shard': ['unit', 'reference'],
+  'report/docs': ['unit'],
   'report/plot': ['unit'],
   'schedule/schedule': ['unit', 'reference'],
   'store/store': ['unit'],
@@ -28,6 +29,7 @@ runner = executable('collsim-tests', sources, dependencies: [library_dep, check_
 
 reference_data = get_option('reference_data')
 environment = {
+  'COLLSIM_SOURCE': meson.project_source_root(),
   'COLLSIM_PROGRAM': collsim.full_path(),
   'COLLSIM_REFERENCE_DATA': reference_data == '' ? '' : meson.project_source_root() / reference_data,
 }

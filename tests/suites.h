@@ -16,6 +16,7 @@ void lower_tests(Suite *suite);
 void redistribute_tests(Suite *suite);
 void reinplace_tests(Suite *suite);
 void shard_tests(Suite *suite);
+void docs_tests(Suite *suite);
 void plot_tests(Suite *suite);
 void schedule_tests(Suite *suite);
 void store_tests(Suite *suite);

@@ -4,6 +4,8 @@
 
 #include "base/names.h"
 
+// NOLINTBEGIN(misc-no-recursion): the YAML reader and --set bound the depth of a document
+
 enum { MOST_PATH_STEPS = 32 };
 
 static void set_place(CsPlace *place, CsPlace value)
@@ -203,3 +205,5 @@ void cs_doc_prefix_error(const CsDoc *doc, GError **error)
     g_autofree char *where = cs_doc_where(doc);
     g_prefix_error(error, "%s: ", where);
 }
+
+// NOLINTEND(misc-no-recursion)

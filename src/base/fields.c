@@ -6,6 +6,8 @@
 #include "base/names.h"
 #include "base/units.h"
 
+// NOLINTBEGIN(misc-no-recursion): the YAML reader and --set bound the depth of a document
+
 struct CsFields {
     const CsDoc *map; /* NULL if absent */
     const char *key;  /* in the parent */
@@ -343,3 +345,5 @@ GArray *cs_fields_indices(CsFields *fields, const char *key, int count)
         cs_fields_reject(fields, key, "the list is empty");
     return indices;
 }
+
+// NOLINTEND(misc-no-recursion)

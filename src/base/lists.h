@@ -66,6 +66,8 @@ static inline CsSpan cs_lists_get(const CsLists *lists, int index)
 }
 
 /* Runs the statement after it with `int name` set to each item of a span. `break` and `continue` work. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared here
 #define CS_EACH(name, span)                                                                                            \
     for (CsSpan name##_rest = (span); name##_rest.length >= 0; name##_rest.length = -1)                                \
         for (int name; name##_rest.length-- > 0 && ((name) = *name##_rest.items++, TRUE);)
+// NOLINTEND(bugprone-macro-parentheses)

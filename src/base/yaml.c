@@ -6,6 +6,8 @@
 #include "base/catalog.h"
 #include "base/text.h"
 
+// NOLINTBEGIN(misc-no-recursion): the YAML reader and --set bound the depth of a document
+
 enum { MOST_DEPTH = 64, MOST_EXTENDS = 32, MOST_ALIASED_VALUES = 1000000 };
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
@@ -353,3 +355,5 @@ char *cs_yaml_write(const CsDoc *doc)
     yaml_emitter_delete(&emitter);
     return g_string_free(out, FALSE);
 }
+
+// NOLINTEND(misc-no-recursion)

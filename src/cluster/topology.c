@@ -162,7 +162,7 @@ static gboolean read_topology(CsTopology *topology, GPtrArray *warnings, GError 
     const CsDoc *overrides = cs_fields_doc(fields, "overrides");
     if (overrides && overrides->kind != CS_DOC_LIST)
         cs_fields_reject(fields, "overrides", "expected a list, such as [{ranks: [17], compute_speed: 0.8}]");
-    for (int i = 0; i < cs_doc_length(overrides) && overrides->kind == CS_DOC_LIST; i++)
+    for (int i = 0; overrides && overrides->kind == CS_DOC_LIST && i < cs_doc_length(overrides); i++)
         read_override(topology, cs_fields_nest(fields, cs_doc_at(overrides, i)));
     return cs_fields_finish(fields, error);
 }

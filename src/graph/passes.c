@@ -18,7 +18,7 @@ static const CsField redistribution_fields[] = {
     CS_FIELD(CsRedistribution, from, "from", "from", TEXT),
     CS_FIELD(CsRedistribution, to, "to", "to", TEXT),
     CS_FIELD(CsRedistribution, implicit, "implicit", "implicit", BOOL),
-    CS_FIELD(CsRedistribution, believed_ns, "pytorch_cost_us", "PyTorch's cost", TIME),
+    CS_FIELD(CsRedistribution, believed_us, "pytorch_cost_us", "PyTorch's cost (us)", REAL),
     CS_FIELD(CsRedistribution, time_ns, "time_us", "time", TIME),
     CS_FIELD(CsRedistribution, collectives, "collectives", "by", TEXT),
     {0},

@@ -23,7 +23,8 @@ void cs_pass_options_read(CsPassOptions *options, CsFields *root);
 typedef struct {
     const char *op, *input, *from, *to, *collectives;
     gint64 implicit;
-    gint64 believed_ns, time_ns; /* by PyTorch's cost model, and by the estimator */
+    double believed_us; /* by PyTorch's cost model; NAN for a move that it does not price */
+    gint64 time_ns;     /* by the estimator */
 } CsRedistribution;
 
 extern const CsRecordType cs_redistribution_type;

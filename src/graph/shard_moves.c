@@ -123,7 +123,7 @@ gboolean cs_mover_move(CsMover *mover, const CsNode *user, CsDistributed *value,
     note(mover, user,
          (CsRedistribution){user->name, value->name, from_text, to_text,
                             calls->len ? cs_arena_strdup(graph->arena, calls->str) : "local work", implicit,
-                            isfinite(believed) ? cs_round(1e3 * believed) : 0,
+                            isfinite(believed) ? round(1e3 * believed) / 1e3 : NAN,
                             cs_round(1e3 * estimated_us(mover, &value->global, &steps))});
     value->sharding = *to;
     return TRUE;

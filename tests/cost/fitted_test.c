@@ -80,7 +80,7 @@ START_TEST(feels_the_narrowest_link)
 {
     double whole = time_of(h100(64, ""), CS_ALL_GATHER, CS_GIB);
     ck_assert(time_of(h100(64, "overrides=[{ranks:\t[9],nic_bandwidth:\t100Gb/s}]"), CS_ALL_GATHER, CS_GIB) >
-              3 * whole);
+              CS_GIB * 63.0 / 64 / (8 * 12500)); /* all eight rings keep the slow one's pace */
     ck_assert(time_of(h100(64, "nccl.max_channels=2"), CS_ALL_GATHER, CS_GIB) > 4 * whole);
     /* A ring leaves each leaf once; an all-to-all sends half of everything through the spine. */
     const char *spine = "network.nodes_per_leaf=4 network.oversubscription=4";

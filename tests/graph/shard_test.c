@@ -50,11 +50,13 @@ static void check_moves(const CsDoc *test, const CsDoc *result)
     for (int i = 0; i < cs_doc_length(at(test, "inputs")); i++) {
         const CsDoc *move = find(moves, "input", format("t%d", i)),
                     *given = at(test, format("inputs.%d.placements", i));
-        cost += move ? number_at(move, "pytorch_cost_us") : 0;
+        if (move)
+            cost += at(move, "pytorch_cost_us") ? number_at(move, "pytorch_cost_us") : INFINITY;
         if (move || given)
             expect_same(test, move ? text_at(move, "to") : flow(given), flow(at(test, format("input_targets.%d", i))));
     }
-    ck_assert_msg(fabs(cost - number_at(test, "cost_us")) < 0.002, "%g in %s", cost, flow(test));
+    ck_assert_msg(cost == number_at(test, "cost_us") || fabs(cost - number_at(test, "cost_us")) < 0.002, "%g in %s",
+                  cost, flow(test));
 }
 
 static void check_error(const CsDoc *test, const char *graph)

@@ -17,12 +17,12 @@ END_TEST
 
 START_TEST(a_name_stays_text)
 {
-    write_file("t.yaml", "extends: dgx-h100\nname: \"=a_b, `touch ran` \\\"'; system 'touch ran'\\n@x\"");
-    Output output = collsim("simulate tp-block -t t.yaml --plot out.svg --format csv");
+    write_file("=a_b, `touch ran` \"'.yaml", "ops: [{id: \"x'; system 'touch ran'\\n@y\", op: compute, time: 1 ms}]");
+    Output output = collsim("simulate \"=a_b, \\`touch ran\\` \\\"'.yaml\" -t dgx-h100 --plot out.svg --format csv");
     ck_assert_msg(output.status == 0, "%s", output.err);
     ck_assert(!g_file_test("ran", G_FILE_TEST_EXISTS));
     assert_contains(read_file("out.svg"), "a_b, `touch ran`");
-    assert_contains(output.out, "\"'=a_b, `touch ran` \"\"';");
+    assert_contains(output.out, "\"'=a_b, `touch ran` \"\"'.yaml\"");
 }
 END_TEST
 

@@ -25,7 +25,7 @@ START_TEST(shows_what_it_stored)
     ck_assert_str_eq(flow(collsim_json("show last")), flow(made));
     ck_assert_str_eq(column(at(collsim_json("runs"), "results"), "id"), "1 2");
     const CsDoc *rows =
-        collsim_json("query 'select name, max(end_us) as end from runs join tasks on run_id = id where id = 2'");
+        collsim_json("query 'select runs.name, max(end_us) as end from runs join tasks on run_id = id where id = 2'");
     ck_assert_str_eq(text_at(rows, "results.0.name"), "x'); drop table runs;--");
     ck_assert_double_eq(number_at(rows, "results.0.end"), number_at(made, "results.1.makespan_us"));
     expect_refusal("show 3", 2, "3", NULL);
