@@ -65,6 +65,7 @@ static void run(const CsGraph *graph, int index, Value *values)
     for (int i = 0; i < value->count; i++) {
         value->cells[i] = aliases || node->in_place ? first->cells[picked[i]] : &value->own[i];
         if (!aliases)
+            // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an input is as large as what is written to it
             *value->cells[i] = out[i] % MODULUS;
     }
 }

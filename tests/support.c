@@ -132,6 +132,7 @@ void expect_refusal(const char *arguments, int status, ...)
     ck_assert_msg(output.status == status, "collsim %s gave status %d: %s", arguments, output.status, output.err);
     va_list parts;
     va_start(parts, status);
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it is started just above
     for (const char *part; (part = va_arg(parts, const char *));)
         assert_contains(output.err, part);
     va_end(parts);

@@ -40,6 +40,7 @@ static inline void cs_heap_push(CsHeap *heap, gint64 key, int index)
 
 static inline CsHeapItem cs_heap_pop(CsHeap *heap)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): callers pop only what they pushed
     CsHeapItem top = heap->items[0], last = heap->items[--heap->length];
     int at = 0;
     for (int child = 1; child < heap->length; child = 2 * at + 1) {

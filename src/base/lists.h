@@ -62,6 +62,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CsLists, cs_lists_clear)
 
 static inline CsSpan cs_lists_get(const CsLists *lists, int index)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): lists that have an index to get are filled in
     return (CsSpan){lists->items + lists->start[index], lists->start[index + 1] - lists->start[index]};
 }
 

@@ -20,7 +20,7 @@ typedef struct {
 CsMover cs_mover_new(CsGraph *graph, const CsPassContext *context);
 
 /* A CsMoveCost in microseconds: DTensor's, or the estimator's if the options ask for it. */
-double cs_mover_cost(gpointer mover, const CsType *global, const CsSharding *from, const CsSharding *to);
+double cs_mover_cost(gpointer data, const CsType *global, const CsSharding *from, const CsSharding *to);
 
 /* Moves `value` for the sake of `user`, and notes that in the report. */
 gboolean cs_mover_move(CsMover *mover, const CsNode *user, CsDistributed *value, const CsSharding *to,

@@ -64,12 +64,12 @@ static void lay_out(GString *out, GArray *boxes, guint columns)
 {
     g_autofree glong *widths = g_new0(glong, columns + 1);
     g_autofree gboolean *right = g_new0(gboolean, columns + 1);
-    for (guint i = 0; i < boxes->len; i++) {
+    for (guint i = 0; columns && i < boxes->len; i++) {
         const Box *box = &g_array_index(boxes, Box, i);
         widths[i % columns] = MAX(widths[i % columns], g_utf8_strlen(box->text, -1));
         right[i % columns] |= box->numeric;
     }
-    for (guint i = 0; i < boxes->len; i++) {
+    for (guint i = 0; columns && i < boxes->len; i++) {
         g_autofree char *text = g_array_index(boxes, Box, i).text;
         guint column = i % columns;
         int room = (int)(widths[column] - g_utf8_strlen(text, -1));
@@ -149,7 +149,7 @@ static void append_csv_text(GString *out, const char *text)
 static void render_csv(GString *out, const CsTable *table)
 {
     guint columns = table->keys->len;
-    for (guint i = 0; i < columns + table->cells->len; i++) {
+    for (guint i = 0; columns && i < columns + table->cells->len; i++) {
         CsCell cell = i < columns ? (CsCell){CS_FIELD_TEXT, .text = g_ptr_array_index(table->keys, i)}
                                   : g_array_index(table->cells, CsCell, i - columns);
         if (cell.type != CS_FIELD_TEXT)

@@ -45,7 +45,7 @@ static gboolean try_buckets(const CsScheduleRequest *request, Variant *best)
         if (!best->search || cs_score_compare(variant.search->score, best->search->score) < 0) {
             Variant loser = *best;
             *best = variant;
-            variant = loser;
+            variant = loser; // NOLINT(clang-analyzer-deadcode.DeadStores): g_auto clears it
         }
     }
     return any;

@@ -10,11 +10,11 @@ typedef struct {
 } CsBuckets;
 
 /* Gathers calls, in program order, into buckets of at most `cap` bytes. FALSE if no two go together. */
-gboolean cs_buckets_make(const CsProgram *program, gint64 cap, CsBuckets *buckets);
+gboolean cs_buckets_make(const CsProgram *program, gint64 cap, CsBuckets *result);
 void cs_buckets_clear(CsBuckets *buckets);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CsBuckets, cs_buckets_clear)
 
-gboolean cs_buckets_takes(const CsProgram *program, const CsRole *role, int task);
+gboolean cs_buckets_takes(const CsProgram *program, const CsRole *role, int index);
 gboolean cs_buckets_are_mates(const CsTask *a, const CsTask *b);
 
 /* The memory traffic of the copies into a bucket and out of it, for a call on that many ranks. */

@@ -32,7 +32,7 @@ typedef struct {
 
 static Set bit(int task)
 {
-    return (Set)1 << (guint)task;
+    return (Set)1 << (guint)task % MOST_TASKS;
 }
 
 static gboolean is_ready(const Solver *solver, const State *state, int task)

@@ -1,5 +1,7 @@
 #include "study/scenario.h"
 
+#include "base/arith.h"
+
 #include "base/catalog.h"
 #include "base/units.h"
 #include "base/yaml.h"
@@ -14,9 +16,8 @@ static CsTopology *assume_topology(const CsScenarioSpec *spec, int ranks, GError
     CsDoc *doc = cs_yaml_load_shipped(CS_CATALOG_TOPOLOGIES, "dgx-h100", error);
     if (!doc)
         return NULL;
-    cs_doc_put(
-        doc, "nodes",
-        cs_doc_new_scalar(cs_units_number((ranks + CS_USUAL_HOST_GPUS - 1) / CS_USUAL_HOST_GPUS).text, doc->place));
+    cs_doc_put(doc, "nodes",
+               cs_doc_new_scalar(cs_units_number((double)cs_div_up(ranks, CS_USUAL_HOST_GPUS)).text, doc->place));
     return cs_topology_new(doc, "dgx-h100", spec->settings, spec->warnings, error);
 }
 

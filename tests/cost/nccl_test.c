@@ -170,7 +170,7 @@ static int check_table(const char *name, void (*check)(const CsNcclTuning *, con
 
 START_TEST(reproduces_nccl_from_its_graphs)
 {
-    ck_assert_int_eq(check_table("nccl/tuning.csv", check_entry, FALSE), 51 * 105);
+    ck_assert_int_eq(check_table("nccl/tuning.csv", check_entry, FALSE), 51L * 105);
     ck_assert_int_gt(check_table("nccl/choices.csv", check_choice, FALSE), 3000);
 }
 END_TEST
@@ -178,7 +178,7 @@ END_TEST
 /* Every machine but the DGX-1, whose cube mesh the rules do not cover. */
 START_TEST(reproduces_nccl_from_a_topology)
 {
-    ck_assert_int_eq(check_table("nccl/tuning.csv", check_entry, TRUE), 45 * 105);
+    ck_assert_int_eq(check_table("nccl/tuning.csv", check_entry, TRUE), 45L * 105);
     ck_assert_int_gt(check_table("nccl/choices.csv", check_choice, TRUE), 2700);
 }
 END_TEST

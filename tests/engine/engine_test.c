@@ -167,8 +167,8 @@ START_TEST(folding_changes_no_result)
 {
     static const char *const machines[] = {"", "topology.network.nics=2",
                                            "topology.network.nodes_per_leaf=2 topology.network.oversubscription=8",
-                                           "topology.overrides=[{ranks:\t[9],compute_speed:\t0.5},{nodes:\t[2],nic_"
-                                           "bandwidth:\t50Gb/s}] topology.network.nics=4"};
+                                           ("topology.overrides=[{ranks:\t[9],compute_speed:\t0.5},"
+                                            "{nodes:\t[2],nic_bandwidth:\t50Gb/s}] topology.network.nics=4")};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     guint classes = 0;
     for (int trial = 0; trial < 48; trial++) {
@@ -184,7 +184,7 @@ START_TEST(folding_changes_no_result)
             compare_folds(g_ptr_array_index(a, i), g_ptr_array_index(b, i));
         classes += folded->fold->classes->len;
     }
-    ck_assert_uint_lt(classes, 48 * 16);
+    ck_assert_uint_lt(classes, 48UL * 16);
 }
 END_TEST
 

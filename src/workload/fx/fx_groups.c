@@ -53,7 +53,7 @@ static double imbalance(const CsAttr *splits)
         total += (double)splits->values[i];
         largest = MAX(largest, (double)splits->values[i]);
     }
-    return total > 0 ? largest * splits->count / total : 0;
+    return splits && total > 0 ? largest * splits->count / total : 0;
 }
 
 gboolean cs_fx_groups_adopt(GArray *groups, CsNode *node, GError **error)
@@ -173,7 +173,7 @@ gboolean cs_fx_groups_place(GArray *groups, CsGraph *graph, const CsLoadContext 
         return FALSE;
     gint64 world = 1;
     for (guint i = 0; i < groups->len; i++) {
-        gint64 span = (gint64)group_at(groups, i)->size * group_at(groups, i)->stride, multiple = world;
+        gint64 span = MAX(1, (gint64)group_at(groups, i)->size * group_at(groups, i)->stride), multiple = world;
         while (multiple % span && multiple <= CS_MOST_RANKS)
             multiple += world;
         if (multiple > CS_MOST_RANKS)
