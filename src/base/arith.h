@@ -37,7 +37,7 @@ static inline gint64 cs_round_up(gint64 a, gint64 multiple)
 /* The floor of log2, or -1 for 0. */
 static inline int cs_log2(gint64 value)
 {
-    return MAX(0, value > 0 ? 63 - __builtin_clzll((guint64)value) : -1);
+    return value > 0 ? 63 - __builtin_clzll((guint64)value) : -1;
 }
 
 /* Folds `value` into a 64-bit hash. The order of the values matters. */

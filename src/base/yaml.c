@@ -37,7 +37,11 @@ static gboolean next_event(Reader *reader, yaml_event_t *event, GError **error)
     yaml_parser_t *parser = &reader->parser;
     if (yaml_parser_parse(parser, event))
         return TRUE;
-    if (parser->context && reader->has_lines)
+    int next = parser->error == YAML_SCANNER_ERROR ? *parser->buffer.pointer : 0;
+    if (next == '\t' || next == '`')
+        cs_fail(error, "not valid YAML: %s",
+                next == '`' ? "a backtick; remove the Markdown fence, or quote the text" : "a tab; indent with spaces");
+    else if (parser->context && reader->has_lines)
         cs_fail(error, "not valid YAML: %s (%s that starts on line %zu)", parser->problem, parser->context,
                 parser->context_mark.line + 1);
     else

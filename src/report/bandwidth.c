@@ -36,7 +36,7 @@ static void add_axes(GString *script, const CsCommunicator *comm, CsCollective c
                            (double)smallest / 1.4, (double)largest * 1.4);
     int step = 1 + (cs_log2(largest) - cs_log2(smallest)) / 13;
     for (int power = cs_log2(smallest); power <= cs_log2(largest); power += step)
-        g_string_append_printf(script, "%s'%d %s' %g", power > cs_log2(smallest) ? ", " : "", 1 << (power % 10),
+        g_string_append_printf(script, "%s'%d %s' %g", power > cs_log2(smallest) ? ", " : "", (int)ldexp(1, power % 10),
                                units[power / 10], ldexp(1, power));
     g_string_append(script, ")\n");
 }

@@ -9,7 +9,7 @@ static void refresh(CsProfile *profile, gsize node)
 
 CsProfile cs_profile_new(const gint64 *values, int count)
 {
-    int leaves = 2 << cs_log2(count + 1);
+    int leaves = 1 << (cs_log2(count + 1) + 1);
     CsProfile profile = {leaves, g_new0(gint64, 2 * (gsize)leaves), g_new0(gint64, 2 * (gsize)leaves)};
     for (int i = 0; i < count; i++)
         profile.highest[leaves + i + 1] = values[i]; /* a spare leaf on each side bounds every range */
