@@ -46,6 +46,7 @@ fabric_share:
 network_tree_share: [0.5, 0.92, 1] # of that, for trees
 network_p2p_share: [0.5, 0.9, 1]   # for all-to-all, whose flows collide
 congestion: [0.001, 0.03, 0.3]     # what a tree loses with each doubling of the nodes
+nvls_congestion: [0.001, 0.03, 0.3] # and NVLS with each doubling of an NVLink domain beyond 8 GPUs
 link_norm: [1.5, 5, 30]            # the times inside and between nodes combine as this norm: 1 adds, and more overlaps
 
 # What one channel (one SM) can send, which is the limit when there are few of them.

@@ -88,6 +88,7 @@ CsFittedShape cs_fitted_shape(const CsCommunicator *comm, const CsCall *call, Cs
         .across = placement->domains > 1,
         .rounds = (double)cs_div_up(cs_div_up(MAX(1, call->coalesced), comm->tuning.graphs.channels),
                                     algorithm == CS_RING ? 1 : 8),
+        .nvls_doublings = fmax(0, log2(placement->ranks_per_domain / 8.0)),
         .added_hop_us = (double)topology->network.latency_ns / 1e3,
         .intra_us = 1e6 * traffic.intra / placement->intra_bandwidth,
     };
@@ -165,6 +166,8 @@ static double local_us(const CsFittedParams *params, const CsFittedShape *shape,
         share *= params->shot_share;
     else
         share *= (uses_nvls(shape) ? params->nvls_share : params->nvlink_share)[shape->generation];
+    if (uses_nvls(shape))
+        share /= 1 + params->nvls_congestion * shape->nvls_doublings;
     double channel =
         shape->algorithm == CS_P2P ? params->p2p_channel_gb_per_s : params->channel_gb_per_s[shape->protocol];
     double ramp = shape->pcie || is_shot(shape) ? params->pcie_ramp_us

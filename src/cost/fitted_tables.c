@@ -38,6 +38,7 @@ static const struct {
     GROUP(network_tree_share, NULL),
     GROUP(network_p2p_share, NULL),
     GROUP(congestion, NULL),
+    GROUP(nvls_congestion, NULL),
     GROUP(link_norm, NULL),
     GROUP(channel_gb_per_s, cs_protocol_names),
     GROUP(network_channel_gb_per_s, cs_protocol_names),
