@@ -37,11 +37,7 @@ static gboolean next_event(Reader *reader, yaml_event_t *event, GError **error)
     yaml_parser_t *parser = &reader->parser;
     if (yaml_parser_parse(parser, event))
         return TRUE;
-    int next = parser->error == YAML_SCANNER_ERROR ? *parser->buffer.pointer : 0;
-    if (next == '\t' || next == '`')
-        cs_fail(error, "not valid YAML: %s",
-                next == '`' ? "a backtick; remove the Markdown fence, or quote the text" : "a tab; indent with spaces");
-    else if (parser->context && reader->has_lines)
+    if (parser->context && reader->has_lines)
         cs_fail(error, "not valid YAML: %s (%s that starts on line %zu)", parser->problem, parser->context,
                 parser->context_mark.line + 1);
     else
@@ -221,9 +217,12 @@ static CsDoc *parse(const char *text, const char *name, gboolean has_lines, GErr
     yaml_parser_initialize(&reader.parser);
     yaml_parser_set_input_string(&reader.parser, (const guchar *)spaced, strlen(spaced));
     CsDoc *doc = read_stream(&reader, error);
-    if (!doc && error && spaced[MIN(reader.parser.problem_mark.index, strlen(spaced))] == '\t') {
+    char stray = spaced[MIN(reader.parser.problem_mark.index, strlen(spaced))];
+    if (!doc && error && (stray == '\t' || stray == '`')) {
         g_autoptr(GError) cause = g_steal_pointer(error);
-        cs_fail(error, "%s; indent with spaces, not a mix of tabs and spaces", cause->message);
+        cs_fail(error, "%s; %s", cause->message,
+                stray == '`' ? "remove the Markdown fence, or quote the text"
+                             : "indent with spaces, not a mix of tabs and spaces");
     }
     yaml_parser_delete(&reader.parser);
     return doc;

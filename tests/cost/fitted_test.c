@@ -89,6 +89,17 @@ START_TEST(feels_the_narrowest_link)
 }
 END_TEST
 
+START_TEST(a_rack_has_about_a_boards_bus_bandwidth)
+{
+    const CsTopology *rack = topology_with("gb200-nvl72", "");
+    double board = time_of(communicator(rack, "fitted", 8), CS_ALL_REDUCE, 8 * CS_GIB) /
+                   cs_collective_bus_factor(CS_ALL_REDUCE, 8);
+    double whole = time_of(communicator(rack, "fitted", 72), CS_ALL_REDUCE, 8 * CS_GIB) /
+                   cs_collective_bus_factor(CS_ALL_REDUCE, 72);
+    assert_near(whole, board, 0.1); /* both are measured at about 840 GB/s */
+}
+END_TEST
+
 START_TEST(prices_custom_and_coalesced_calls)
 {
     const CsCommunicator *shots = h100(8, "nccl.algo=one_shot,two_shot"), *plain = h100(8, "");
@@ -180,6 +191,6 @@ void fitted_tests(Suite *suite)
     add_unit_tests(suite, tiny_calls_cost_latency_alone, odd_group_sizes_are_in_line_with_their_neighbours,
                    has_no_cliff_at_a_round_size, two_nodes_are_no_faster_than_one,
                    a_large_all_to_all_is_bound_by_one_nic, a_group_wider_than_a_node_crosses_the_network,
-                   feels_the_narrowest_link, prices_custom_and_coalesced_calls, says_how_far_to_trust_it,
-                   no_link_beats_its_rate_and_time_never_falls);
+                   feels_the_narrowest_link, a_rack_has_about_a_boards_bus_bandwidth, prices_custom_and_coalesced_calls,
+                   says_how_far_to_trust_it, no_link_beats_its_rate_and_time_never_falls);
 }

@@ -4,7 +4,7 @@ START_TEST(names_the_place_and_the_cause)
 {
     static const char *const cases[][3] = {
         {"- {id: a, op: sin, inputs: [b]}\n- {id: b, op: sin, inputs: [a]}", "cycle", "a"},
-        {"\t- {op: sin, inputs: [x]}", "g.yaml:4:1", "indent with spaces"},
+        {"  - {op: sin, inputs: [x]}\n\t- {op: cos, inputs: [x]}", "g.yaml:5:1", "indent with spaces"},
         {"```", "g.yaml:4:1", "Markdown fence"},
         {"- {op: sin, inputs: [absent]}", "g.yaml:4", "absent"},
         {"- {op: compute, time: 1 ms, memory_bond: 1}", "g.yaml:4", "memory_bound"},

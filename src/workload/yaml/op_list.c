@@ -14,6 +14,7 @@ static gboolean add_entry(CsOpList *list, CsOpEntry entry, GError **error)
     return TRUE;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): the YAML reader bounds the depth of a document
 static gboolean add_ops(CsOpList *list, const CsDoc *ops, int subgraph, GError **error)
 {
     if (ops->kind != CS_DOC_LIST || (subgraph && !cs_doc_length(ops)))
