@@ -35,7 +35,7 @@ static CsTopology *read_topology(CsFields *fields, const CsDoc *row, const char 
     return cs_topology_new(g_steal_pointer(&doc), name, NULL, NULL, error);
 }
 
-static gboolean read_sweep(CsSurvey *survey, const CsDoc *row, GHashTable *by_name, GArray *collectives, GError **error)
+static gboolean read_sweep(CsSurvey *survey, const CsDoc *row, GHashTable *by_name, GError **error)
 {
     g_autoptr(CsFields) fields = cs_fields_new(row);
     cs_fields_require(fields, "run", "cluster", "collective", "ranks_per_node", NULL);
@@ -54,14 +54,14 @@ static gboolean read_sweep(CsSurvey *survey, const CsDoc *row, GHashTable *by_na
     const char *algorithm = cs_fields_text(fields, "algorithm", NULL),
                *protocol = cs_fields_text(fields, "protocol", NULL);
     const char *collective_name = cs_fields_text(fields, "collective", "");
-    CsCollective collective;
+
     if (!sweep->topology || !cs_fields_finish(fields, error))
         return FALSE;
-    if (!cs_collective_parse(collective_name, &collective, error) ||
+    if (!cs_collective_parse(collective_name, &sweep->collective, error) ||
         !cs_selection_apply(&sweep->selection, algorithm, protocol, error) ||
         !cs_placement_regular(sweep->topology, 0, per_node, 1, &sweep->placement, error))
         return cs_doc_blame(row, error);
-    cs_ints_add(collectives, (int)collective);
+
     sweep->model = cs_cost_model_new(sweep->topology, NULL, error);
     return sweep->model != NULL;
 }
@@ -75,8 +75,7 @@ static CsAlgorithm custom_kernel(const CsPlacement *placement, gint64 size)
     return placement->ranks == 2 || size < (placement->ranks <= 4 ? 512 : 256) * CS_KIB ? CS_ONE_SHOT : CS_TWO_SHOT;
 }
 
-static gboolean read_point(CsSurvey *survey, const CsDoc *row, GHashTable *by_name, const GArray *collectives,
-                           GError **error)
+static gboolean read_point(CsSurvey *survey, const CsDoc *row, GHashTable *by_name, GError **error)
 {
     g_autoptr(CsFields) fields = cs_fields_new(row);
     cs_fields_require(fields, "run", "size_bytes", "time_us", NULL);
@@ -88,7 +87,7 @@ static gboolean read_point(CsSurvey *survey, const CsDoc *row, GHashTable *by_na
     if (!cs_fields_finish(fields, error))
         return FALSE;
     const CsSweep *sweep = &g_array_index(survey->sweeps, CsSweep, point.sweep);
-    point.call.collective = (CsCollective)g_array_index(collectives, int, point.sweep);
+    point.call.collective = sweep->collective;
     if (point.call.size_bytes >= CS_KIB && point.time_us > 0 && sweep->placement.ranks > 1 &&
         (!sweep->custom || custom_kernel(&sweep->placement, point.call.size_bytes) != CS_RING))
         g_array_append_val(survey->points, point);
@@ -120,12 +119,12 @@ CsSurvey *cs_survey_load(const char *folder, GError **error)
                          g_array_new(FALSE, FALSE, sizeof(CsSurveyPoint))};
     g_array_set_clear_func(survey->sweeps, sweep_clear);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GArray) collectives = cs_ints_new();
+
     for (int i = 0; i < cs_doc_length(runs); i++)
-        if (!read_sweep(survey, cs_doc_at(runs, i), by_name, collectives, error))
+        if (!read_sweep(survey, cs_doc_at(runs, i), by_name, error))
             return NULL;
     for (int i = 0; i < cs_doc_length(points); i++)
-        if (!read_point(survey, cs_doc_at(points, i), by_name, collectives, error))
+        if (!read_point(survey, cs_doc_at(points, i), by_name, error))
             return NULL;
     if (!survey->points->len) {
         cs_fail(error, "%s has no measurement of 1 KiB or more", points_path);

@@ -9,6 +9,7 @@ typedef struct {
     CsTopology *topology;
     CsPlacement placement;
     CsSelection selection;
+    CsCollective collective;
     int cluster;
     gboolean custom; /* an inference engine's own all-reduce, not NCCL */
 } CsSweep;

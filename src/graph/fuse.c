@@ -151,17 +151,14 @@ void cs_fuse_run(CsGraph *graph, CsPassReport *report)
 {
     int count = cs_graph_length(graph);
     g_autofree int *region = cs_ints_filled(count, CS_NONE), *open_in = cs_ints_filled(count, CS_NONE);
-    g_autofree int *twin = cs_ints_filled(count, 0), *unshared = cs_ints_filled(count, FALSE),
-                   *roots = cs_storage_roots(graph);
+    g_autofree int *twin = cs_ints_filled(count, 0), *roots = cs_storage_roots(graph);
+    g_autofree int *unshared = cs_storage_written(graph, roots);
     g_autofree guint64 *hashes = g_new(guint64, count + 1);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_auto(CsRewrite) rewrite = cs_rewrite_begin(graph);
     Pass pass = {rewrite.old, region, open_in, twin, unshared, 0, seen, hashes};
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         unshared[roots[i]] |= cs_graph_node(pass.graph, i)->output;
-        CS_EACH (input, cs_node_mutated(cs_graph_node(pass.graph, i)))
-            unshared[roots[input]] = TRUE;
-    }
     for (int i = 0; i < count; i++) {
         pass.epoch += cs_graph_node(pass.graph, i)->opens_graph || cs_graph_node(pass.graph, i)->in_place;
         place(&pass, i);

@@ -62,6 +62,13 @@ CsSpan cs_graph_span(CsGraph *graph, const int *items, int length)
     return (CsSpan){length ? cs_arena_copy(graph->arena, items, sizeof(int) * (gsize)length) : NULL, length};
 }
 
+int cs_graph_add_copy(CsGraph *graph, const CsNode *origin, int target, int source)
+{
+    CsNode copy = cs_node_derive(graph, origin, "copy_", CS_NONE, cs_graph_node(graph, target)->type);
+    copy.inputs = cs_graph_span(graph, (int[]){target, source}, 2);
+    return cs_graph_add(graph, &copy);
+}
+
 int cs_graph_find_group(const CsGraph *graph, const char *name)
 {
     for (int i = 0; i < (int)graph->groups->len; i++)

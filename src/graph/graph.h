@@ -69,6 +69,9 @@ CsNode cs_node_new(const char *name, const char *op_name);
 CsNode cs_node_derive(CsGraph *graph, const CsNode *origin, const char *op_name, int input, CsType type);
 
 int cs_graph_add(CsGraph *graph, const CsNode *node);
+
+/* Adds a `copy_` of `source` into `target`, which serves `origin`. */
+int cs_graph_add_copy(CsGraph *graph, const CsNode *origin, int target, int source);
 CsSpan cs_graph_span(CsGraph *graph, const int *items, int length);
 
 /* CS_NONE if there is no group of that name. */

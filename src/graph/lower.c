@@ -34,17 +34,10 @@ void cs_lower_choose_one_shots(CsGraph *graph, const CsPassContext *context)
     }
 }
 
-static int add_derived(CsGraph *graph, const CsNode *origin, const char *op_name, int input)
+static int add_clone(CsGraph *graph, const CsNode *origin, int input)
 {
-    CsNode node = cs_node_derive(graph, origin, op_name, input, cs_graph_node(graph, input)->type);
+    CsNode node = cs_node_derive(graph, origin, "clone", input, cs_graph_node(graph, input)->type);
     return cs_graph_add(graph, &node);
-}
-
-static int copy_back(CsGraph *graph, const CsNode *origin, int target, int result)
-{
-    CsNode copy = cs_node_derive(graph, origin, "copy_", CS_NONE, cs_graph_node(graph, target)->type);
-    copy.inputs = cs_graph_span(graph, (int[]){target, result}, 2);
-    return cs_graph_add(graph, &copy);
 }
 
 static void lower_one_shot(CsRewrite *rewrite, int index, int root, CsPassReport *report)
@@ -56,7 +49,7 @@ static void lower_one_shot(CsRewrite *rewrite, int index, int root, CsPassReport
     node.in_place = FALSE;
     int result = cs_rewrite_put(rewrite, index, &node);
     if (in_place)
-        rewrite->now[index] = copy_back(rewrite->graph, &node, node.inputs.items[0], result);
+        rewrite->now[index] = cs_graph_add_copy(rewrite->graph, &node, node.inputs.items[0], result);
     report->one_shots++;
     report->copies += in_place;
 }
@@ -72,11 +65,11 @@ static void lower_in_place(CsRewrite *rewrite, int index, const CsLayout *layout
         node.op_name = node.in_place ? node.op_name : cs_arena_printf(rewrite->graph->arena, "%s_", node.op_name);
         node.in_place = TRUE;
         for (int i = 0; i < cs_node_mutated(&node).length; i++, report->copies++)
-            cs_rewrite_set_input(&node, i, add_derived(rewrite->graph, &node, "clone", node.inputs.items[i]));
+            cs_rewrite_set_input(&node, i, add_clone(rewrite->graph, &node, node.inputs.items[i]));
     }
     int result = cs_rewrite_put(rewrite, index, &node);
     if (detour)
-        rewrite->now[index] = copy_back(rewrite->graph, &node, target, result);
+        rewrite->now[index] = cs_graph_add_copy(rewrite->graph, &node, target, result);
     report->copies += detour;
 }
 

@@ -48,10 +48,7 @@ static int *find_outers(const CsGraph *graph)
             followed[earlier] = TRUE;
     }
     /* The inner result's other users will read a view of the outer one, so neither may be written to later. */
-    g_autofree int *roots = cs_storage_roots(graph), *written = cs_ints_filled(count, FALSE);
-    for (int i = 0; i < count; i++)
-        CS_EACH (input, cs_node_mutated(cs_graph_node(graph, i)))
-            written[roots[input]] = TRUE;
+    g_autofree int *roots = cs_storage_roots(graph), *written = cs_storage_written(graph, roots);
     for (int i = count - 1; i >= 0; i--) {
         int outer = followed[i] ? CS_NONE : find_outer(graph, i, &users, writes_before);
         gboolean shared = cs_lists_get(&users, i).length > 1 || cs_graph_node(graph, i)->output;
@@ -136,7 +133,5 @@ void cs_scatter_decompose(CsRewrite *rewrite, int index, const CsScatterChain *c
     rewrite->now[index] = base;
     for (const CsScatterChain *link = chain; link; link = link->inner)
         base = add_view(graph, link, base, type_through(graph, link, source));
-    CsNode copy = cs_node_derive(graph, &node, "copy_", CS_NONE, cs_graph_node(graph, base)->type);
-    copy.inputs = cs_graph_span(graph, (int[]){base, source}, 2);
-    cs_graph_add(graph, &copy);
+    cs_graph_add_copy(graph, &node, base, source);
 }

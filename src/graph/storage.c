@@ -56,3 +56,12 @@ CsSpan cs_storage_accessed(const CsNode *node)
     gboolean shape_only = node->op->form == CS_FORM_LIKE && !node->in_place;
     return node->op->kind <= CS_OP_VIEW || shape_only ? (CsSpan){0} : node->inputs;
 }
+
+int *cs_storage_written(const CsGraph *graph, const int *roots)
+{
+    int *written = cs_ints_filled(cs_graph_length(graph), FALSE);
+    for (int i = 0; i < cs_graph_length(graph); i++)
+        CS_EACH (input, cs_node_mutated(cs_graph_node(graph, i)))
+            written[roots[input]] = TRUE;
+    return written;
+}

@@ -12,3 +12,6 @@ CsLayout *cs_storage_layouts(const CsGraph *graph);
 
 /* The inputs whose elements a node reads or writes: none for a view, or for an op that takes only a shape. */
 CsSpan cs_storage_accessed(const CsNode *node);
+
+/* For each root, whether some node writes to its storage in place. */
+int *cs_storage_written(const CsGraph *graph, const int *roots);

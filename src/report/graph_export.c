@@ -26,10 +26,14 @@ static void add_text(CsDoc *parent, const char *key, const char *text)
     add(parent, key, CS_DOC_SCALAR)->text = g_strdup(text);
 }
 
-static void add_integer(CsDoc *parent, const char *key, const char *format, gint64 value)
+static void add_integer(CsDoc *parent, const char *key, gint64 value)
 {
-    add(parent, key, CS_DOC_SCALAR)->text = g_strdup_printf(
-        "%s%" G_GINT64_FORMAT "%s", *format == '+' && value > 0 ? "+" : "", value, *format == ' ' ? format : "");
+    add(parent, key, CS_DOC_SCALAR)->text = g_strdup_printf("%" G_GINT64_FORMAT, value);
+}
+
+static void add_time(CsDoc *op, gint64 ns)
+{
+    add(op, "time", CS_DOC_SCALAR)->text = g_strdup_printf("%" G_GINT64_FORMAT " ns", ns);
 }
 
 static const char *unique_name(Writer *writer, const char *wanted)
@@ -75,12 +79,13 @@ static void write_call(const Writer *writer, CsDoc *op, const CsTask *task)
     if (task->kind == CS_TASK_COLLECTIVE)
         add_text(op, "group", cs_program_group(writer->job->program, connection->group)->name);
     else
-        add_integer(op, "peer", "+", connection->offset);
+        add(op, "peer", CS_DOC_SCALAR)->text =
+            g_strdup_printf("%s%d", connection->offset > 0 ? "+" : "", connection->offset);
     if (task->sized)
-        add_integer(op, "size", "", task->call.size_bytes);
+        add_integer(op, "size", task->call.size_bytes);
     add_text(op, "dtype", cs_dtype_name(task->call.dtype));
     if (task->fixed_ns != CS_NONE)
-        add_integer(op, "time", " ns", task->fixed_ns);
+        add_time(op, task->fixed_ns);
     if (cs_collective_reduces(task->call.collective) && task->call.reduction != CS_SUM)
         add_text(op, "reduction", cs_reduction_names[task->call.reduction]);
     if (task->call.imbalance > 1)
@@ -91,7 +96,7 @@ static void write_call(const Writer *writer, CsDoc *op, const CsTask *task)
     } counts[] = {{"coalesced", task->call.coalesced}, {"tag", task->tag}, {"batch", task->batch}};
     for (gsize i = 0; i < G_N_ELEMENTS(counts); i++)
         if (counts[i].value)
-            add_integer(op, counts[i].key, "", counts[i].value);
+            add_integer(op, counts[i].key, counts[i].value);
     if (task->call.one_shot)
         add_text(op, "one_shot", "true");
     if (!cs_task_is_async(task) || task->call.one_shot)
@@ -136,14 +141,14 @@ static void write_results(Writer *writer, CsDoc *op, int index)
             continue;
         name_buffer(writer, buffer, count ? unique_name(writer, result->name) : writer->task_names[index]);
         if (!count++) {
-            add_integer(op, key, "", result->bytes);
+            add_integer(op, key, result->bytes);
             continue;
         }
         CsDoc *item = add(writer->ops, NULL, CS_DOC_MAP);
         add_text(item, "id", writer->buffer_names[buffer]);
         add_text(item, "op", "get");
         add_text(add(item, "inputs", CS_DOC_LIST), NULL, writer->task_names[index]);
-        add_integer(item, "size", "", result->bytes);
+        add_integer(item, "size", result->bytes);
         finish_item(writer, item);
     }
     if (!count && *key == 'r')
@@ -160,7 +165,7 @@ static void write_task(Writer *writer, int index)
     write_ties(writer, op, index);
     if (task->kind == CS_TASK_COMPUTE) {
         CsKernelTime time = cs_job_compute_time(writer->job, task);
-        add_integer(op, "time", " ns", time.ns);
+        add_time(op, time.ns);
         if (time.memory_bound > 0)
             add_text(op, "memory_bound", cs_units_number(time.memory_bound).text);
     } else if (cs_task_communicates(task)) {
@@ -188,7 +193,7 @@ static void write_role(Writer *writer, int role, CsSpan order)
             continue;
         name_buffer(writer, index, unique_name(writer, buffer->name));
         CsDoc *tensor = add(writer->tensors, writer->buffer_names[index], CS_DOC_MAP);
-        add_integer(tensor, "size", "", buffer->bytes);
+        add_integer(tensor, "size", buffer->bytes);
         finish_item(writer, tensor);
     }
     CS_EACH (task, order)
@@ -201,14 +206,14 @@ char *cs_export_schedule(const CsSchedule *schedule, const char *description)
     g_autoptr(CsDoc) doc = cs_doc_new(CS_DOC_MAP, (CsPlace){0});
     add_text(doc, "kind", "graph");
     add_text(doc, "description", description);
-    add_integer(doc, "world", "", program->world);
+    add_integer(doc, "world", program->world);
     CsDoc *groups = add(doc, "groups", CS_DOC_MAP);
     for (int index = 0; index < (int)program->groups->len; index++) {
         const CsGroup *group = cs_program_group(program, index);
         CsDoc *entry = add(groups, group->name, CS_DOC_MAP);
         if (group->stride) {
-            add_integer(entry, "size", "", group->size);
-            add_integer(entry, "stride", "", group->stride);
+            add_integer(entry, "size", group->size);
+            add_integer(entry, "stride", group->stride);
         } else {
             cs_doc_put(entry, "ranks", list_ranks(cs_group_members(group, 0)));
         }

@@ -24,16 +24,16 @@ static void variant_clear(Variant *variant)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Variant, variant_clear)
 
-/* Tries each size of bucket with a few seeds, and keeps the most promising. Returns whether any calls go together. */
-static gboolean try_buckets(const CsScheduleRequest *request, Variant *best)
+/* Tries each size of bucket with a few seeds, and keeps the most promising. */
+static void try_buckets(const CsScheduleRequest *request, Variant *best)
 {
     const CsJob *job = request->job;
-    gboolean any = FALSE;
+
     for (gint64 cap = 64 * CS_KIB, previous = 0; cap <= 4 * CS_GIB; cap *= 4) {
         g_auto(Variant) variant = {0};
         if (!cs_buckets_make(job->program, cap, &variant.buckets))
             continue;
-        any = TRUE;
+
         gint64 tasks = cs_role_length(cs_program_role(variant.buckets.program, 0));
         variant.job =
             tasks == previous ? NULL : cs_job_new(variant.buckets.program, job->fold, job->interference, NULL);
@@ -48,7 +48,6 @@ static gboolean try_buckets(const CsScheduleRequest *request, Variant *best)
             variant = loser; // NOLINT(clang-analyzer-deadcode.DeadStores): g_auto clears it
         }
     }
-    return any;
 }
 
 static gboolean can_bucket(const CsProgram *program)
@@ -71,7 +70,9 @@ gboolean cs_best_find(const CsScheduleRequest *request, const GPtrArray *rivals,
     cs_seeds_offer(plain, request->effort > 0);
     g_auto(Variant) bucketed = {0};
     gboolean buckets = request->bucketing && can_bucket(request->job->program);
-    if (buckets && request->effort > 0 && try_buckets(request, &bucketed) && bucketed.search) {
+    if (buckets && request->effort > 0)
+        try_buckets(request, &bucketed);
+    if (bucketed.search) {
         cs_seeds_offer(bucketed.search, TRUE);
         cs_climb(bucketed.search, budget / 8, request->bound_ns);
         cs_climb(plain, budget / 8, request->bound_ns);
