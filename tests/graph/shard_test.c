@@ -138,9 +138,21 @@ START_TEST(ranks_outside_the_mesh_do_nothing)
 }
 END_TEST
 
+START_TEST(a_split_convolution_exchanges_its_edges)
+{
+    const CsDoc *result = inspect("mesh: {tp: 8}\ntensors:\n  x: {shape: [32, 64, 128, 128], placements: [S3]}\n"
+                                  "  w: {shape: [128, 64, 3, 3], placements: [R]}\n"
+                                  "ops: [{id: y, op: convolution, inputs: [x, w], stride: [1, 1], padding: [1, 1]}]",
+                                  "--after shard");
+    ck_assert_str_eq(column(at(result, "collectives"), "collective"), "send_recv");
+    ck_assert_double_eq(number_at(result, "collectives.0.size_bytes"), 2.0 * 32 * 64 * 128 * 2); /* two columns */
+    ck_assert_str_eq(text_at(find(at(result, "ops"), "name", "y"), "placements"), "[S3]");
+}
+END_TEST
+
 void shard_tests(Suite *suite)
 {
     add_unit_tests(suite, strict_mode_reports_implicit_moves, real_costs_never_choose_worse,
-                   ranks_outside_the_mesh_do_nothing);
+                   ranks_outside_the_mesh_do_nothing, a_split_convolution_exchanges_its_edges);
     add_reference_tests(suite, propagates_as_dtensor_does);
 }
