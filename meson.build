@@ -17,6 +17,9 @@ libraries = [
   dependency('sqlite3'),
   dependency('yajl', include_type: 'system'),
   dependency('cminpack', include_type: 'system'),
+  dependency('zlib'),
+  dependency('libprotobuf-c', include_type: 'system'),
+  dependency('threads'),
   cc.find_library('m'),
 ]
 
@@ -27,7 +30,9 @@ config.set_quoted('CS_SOURCE_DIR', meson.project_source_root())
 config.set_quoted('CS_DATA_FROM_BINDIR', '..' / data_dir)
 configure_file(output: 'config.h', configuration: config)
 
+subdir('src/workload/trace')
 subdir('src')
+subdir('src/bench')
 
 collsim = executable('collsim', cli_sources, dependencies: library_dep, install: true)
 executable('collsim-refit', 'src/cli/refit.c', dependencies: library_dep)

@@ -8,6 +8,7 @@ build_needs=(
     build-essential:program:cc pkg-config:program:pkg-config meson:program:meson ninja-build:program:ninja
     gnuplot-nox:program:gnuplot libglib2.0-dev:module:gio-2.0 libyaml-dev:module:yaml-0.1
     libsqlite3-dev:module:sqlite3 libyajl-dev:module:yajl libcminpack-dev:module:cminpack check:module:check
+    zlib1g-dev:module:zlib libprotobuf-c-dev:module:libprotobuf-c protobuf-c-compiler:program:protoc-c
 )
 
 is_present() {

@@ -132,6 +132,7 @@ cli_sources = files(
 
 includes = include_directories('.', '..')
 library_dep = declare_dependency(
-  link_with: static_library('collsim', library_sources, include_directories: includes, dependencies: libraries),
+  link_with: static_library('collsim', library_sources, generated_sources, include_directories: includes,
+                            dependencies: libraries),
   include_directories: includes,
   dependencies: libraries)

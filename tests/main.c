@@ -1,4 +1,4 @@
-/* collsim-tests SUITE CASE, where CASE is "unit" or "reference". Meson sets the environment. */
+/* collsim-tests SUITE CASE, where CASE is "unit", "reference" or "gpu". Meson sets the environment. */
 #include "support.h"
 
 enum { SKIPPED = 77 };
@@ -32,6 +32,8 @@ int main(int argc, char **argv)
 {
     const char *data = g_getenv("COLLSIM_REFERENCE_DATA");
     if (argc == 3 && !strcmp(argv[2], "reference") && !(data && *data))
+        return SKIPPED;
+    if (argc == 3 && !strcmp(argv[2], "gpu") && !g_file_test("/dev/nvidiactl", G_FILE_TEST_EXISTS))
         return SKIPPED;
     for (gsize i = 0; argc == 3 && i < G_N_ELEMENTS(suites); i++) {
         if (strcmp(suites[i].name, argv[1]) != 0)

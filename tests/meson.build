@@ -33,8 +33,10 @@ environment = {
   'COLLSIM_PROGRAM': collsim.full_path(),
   'COLLSIM_REFERENCE_DATA': reference_data == '' ? '' : meson.project_source_root() / reference_data,
 }
+programs = [collsim]
+subdir('bench')
 foreach name, cases : suites
   foreach case : cases
-    test(name + ' ' + case, runner, args: [name.split('/')[1], case], env: environment, depends: collsim, timeout: 1200)
+    test(name + ' ' + case, runner, args: [name.split('/')[1], case], env: environment, depends: programs, timeout: 1200)
   endforeach
 endforeach

@@ -9,9 +9,10 @@
 #include "study/scenario.h"
 #include "suites.h"
 
-/* Adds a case with those tests to a suite. Reference tests need the reference data. */
+/* Adds a case with those tests to a suite. Reference tests need the reference data, and GPU tests a GPU. */
 void add_tests(Suite *suite, const char *name, ...) G_GNUC_NULL_TERMINATED;
 #define add_unit_tests(suite, ...) add_tests((suite), "unit", __VA_ARGS__, NULL)
+#define add_gpu_tests(suite, ...) add_tests((suite), "gpu", __VA_ARGS__, NULL)
 #define add_reference_tests(suite, ...) add_tests((suite), "reference", __VA_ARGS__, NULL)
 
 /* All that these return lives until the test ends. */

@@ -57,7 +57,3 @@ void cs_cli_use_scopes(CsCli *cli, guint scopes);
 
 /* Names the option before an error that is set, and yields FALSE. */
 gboolean cs_cli_blame(const char *option, GError **error);
-
-extern const CsCommand cs_estimate_command, cs_inspect_command, cs_simulate_command, cs_runs_command, cs_show_command,
-    cs_query_command, cs_plot_timeline_command, cs_plot_bandwidth_command, cs_export_schedule_command,
-    cs_topology_list_command, cs_topology_show_command, cs_topology_import_command;

@@ -4,24 +4,17 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "cli/cli.h"
+#include "cli/commands.h"
 #include "config.h"
-
-static const CsCommand *const commands[] = {
-    &cs_estimate_command,      &cs_inspect_command,        &cs_simulate_command,
-    &cs_runs_command,          &cs_show_command,           &cs_query_command,
-    &cs_plot_timeline_command, &cs_plot_bandwidth_command, &cs_export_schedule_command,
-    &cs_topology_list_command, &cs_topology_show_command,  &cs_topology_import_command,
-};
 
 /* Lists the commands whose first word is `group`, or all. */
 static void write_usage(GString *out, const char *group)
 {
     g_string_append(out, "collsim simulates a training step on a GPU cluster, and finds a faster order for it.\n\n"
                          "Usage: collsim COMMAND [OPTION...]\n\n");
-    for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (!group || g_str_has_prefix(commands[i]->name, group))
-            g_string_append_printf(out, "  %-16s %s\n", commands[i]->name, commands[i]->summary);
+    for (gsize i = 0; i < G_N_ELEMENTS(cs_commands); i++)
+        if (!group || g_str_has_prefix(cs_commands[i]->name, group))
+            g_string_append_printf(out, "  %-16s %s\n", cs_commands[i]->name, cs_commands[i]->summary);
     g_string_append_printf(out, "\n`collsim COMMAND --help` lists a command's options.\n\nExample:\n  %s\n",
                            cs_simulate_command.example);
 }
@@ -41,19 +34,19 @@ static gboolean dispatch(CsCli *cli, char **words, GError **error)
         g_string_append(cli->out, "collsim " CS_VERSION "\n");
         return TRUE;
     }
-    const char *all[G_N_ELEMENTS(commands) + 1] = {NULL}, *related[G_N_ELEMENTS(commands) + 1] = {NULL};
+    const char *all[G_N_ELEMENTS(cs_commands) + 1] = {NULL}, *related[G_N_ELEMENTS(cs_commands) + 1] = {NULL};
     g_autofree char *group = g_strconcat(words[0], " ", NULL), *both = g_strconcat(group, words[1], NULL);
-    for (gsize i = 0, count = 0; i < G_N_ELEMENTS(commands); i++) {
-        all[i] = commands[i]->name;
+    for (gsize i = 0, count = 0; i < G_N_ELEMENTS(cs_commands); i++) {
+        all[i] = cs_commands[i]->name;
         if (g_str_has_prefix(all[i], group))
             related[count++] = all[i] + strlen(group);
         if (strcmp(all[i], words[0]) != 0 && strcmp(all[i], both) != 0)
             continue;
         g_autofree char *program = g_strconcat("collsim ", all[i], NULL);
         g_set_prgname(program);
-        cli->command = commands[i];
+        cli->command = cs_commands[i];
         cli->words = g_strdupv(words + (strcmp(all[i], words[0]) != 0));
-        return commands[i]->run(cli, error);
+        return cs_commands[i]->run(cli, error);
     }
     if (related[0] && is_help(words[1])) {
         write_usage(cli->out, group);

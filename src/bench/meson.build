@@ -1,0 +1,1 @@
+# collsim-bench, the GPU program.

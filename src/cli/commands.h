@@ -1,0 +1,34 @@
+/* Every command, in the order of the help text. */
+#pragma once
+
+#include "cli/cli.h"
+
+extern const CsCommand cs_estimate_command;
+extern const CsCommand cs_inspect_command;
+extern const CsCommand cs_simulate_command;
+extern const CsCommand cs_runs_command;
+extern const CsCommand cs_show_command;
+extern const CsCommand cs_query_command;
+extern const CsCommand cs_plot_timeline_command;
+extern const CsCommand cs_plot_bandwidth_command;
+extern const CsCommand cs_export_schedule_command;
+extern const CsCommand cs_topology_list_command;
+extern const CsCommand cs_topology_show_command;
+extern const CsCommand cs_topology_import_command;
+
+// clang-format off
+static const CsCommand *const cs_commands[] = {
+    &cs_estimate_command,
+    &cs_inspect_command,
+    &cs_simulate_command,
+    &cs_runs_command,
+    &cs_show_command,
+    &cs_query_command,
+    &cs_plot_timeline_command,
+    &cs_plot_bandwidth_command,
+    &cs_export_schedule_command,
+    &cs_topology_list_command,
+    &cs_topology_show_command,
+    &cs_topology_import_command,
+};
+// clang-format on

@@ -1,0 +1,2 @@
+# Sources that are generated for the trace readers.
+generated_sources = []
