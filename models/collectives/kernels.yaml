@@ -1,17 +1,26 @@
-# A kernel takes its launch plus the longer of its arithmetic and its memory traffic, each at a share of the GPU's
-# peak. The shares are round figures set by judgement, near the medians of public timings of large kernels on A100,
-# H100 and B200 (NVIDIA's aiconfigurator, Microsoft's Vidur); they are not a fit.
-roofline:
-  launch: 3 us
-  matmul_share: 0.7
-  attention_share: 0.45
-  memory_share: 0.8
-
-# A running collective takes SMs from arithmetic, and memory bandwidth from memory-bound kernels. With these figures
-# an all-reduce inside an H100 node slows a GEMM 1.14 to 1.22 times and a copy up to 1.4 times. Published
-# measurements: GEMMs 1.13 to 1.27 times, memory-bound kernels 1.09 to 1.61 (Feng et al., "Echo: Simulating
-# Distributed Training At Scale", tables 2 and 3); compute 1.19 times on average (arXiv:2507.03114).
-interference:
-  sms_per_channel: 1
-  memory_weight: 1   # memory bandwidth lost for each byte a second that the collective reads or writes
-  most_taken: 0.5    # however many collectives run, a kernel keeps the rest of its speed
+launch_us: 3
+memory_share: 0.85
+reduction_share: 0.6
+matmul_share: {volta: 0.75, ampere: 0.75, hopper: 0.75, blackwell: 0.62}
+fp8_share: {volta: 0.9, ampere: 0.9, hopper: 0.9, blackwell: 0.9}
+matmul_waves: 0.2
+matmul_depth: 100
+matmul_memory_share: 0.85
+matmul_norm: 2.5
+group_us: 3
+flash1_share: {volta: 0.3, ampere: 0.3, hopper: 0.16, blackwell: 0.08}
+flash2_share: {volta: 0.62, ampere: 0.62, hopper: 0.36, blackwell: 0.18}
+flash3_share: {volta: 0.62, ampere: 0.62, hopper: 0.62, blackwell: 0.62}
+cudnn_share: {volta: 0.62, ampere: 0.62, hopper: 0.62, blackwell: 0.62}
+attention_backward: {flash1: 0.88, flash2: 0.88, flash3: 0.88, cudnn: 0.88}
+attention_keys: {volta: 450, ampere: 450, hopper: 450, blackwell: 450}
+attention_waves: 0.5
+attention_narrow: {flash1: 0.2, flash2: 0.2, flash3: 0.2, cudnn: 0.2}
+attention_wide: 0.3
+score_traffic: {compiled: 1, fused: 1, eager: 1.5}
+traffic: {compiled: 1.2, fused: 1.2, eager: 1.2}
+dispatch_us: {compiled: 8, fused: 25, eager: 25}
+host_wait_us: 200
+sms_per_channel: 1
+memory_weight: 1
+most_taken: 0.5

@@ -14,6 +14,19 @@ static char *shipped_root(void)
     return g_file_test(installed, G_FILE_TEST_IS_DIR) ? g_steal_pointer(&installed) : g_strdup(CS_SOURCE_DIR);
 }
 
+static void add_files(GTree *files, const char *root, const char *folder)
+{
+    g_autofree char *path = g_build_filename(root, folder, NULL);
+    g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
+    for (const char *file; dir && (file = g_dir_read_name(dir));) {
+        if (!g_str_has_suffix(file, ".yaml") && !g_str_has_suffix(file, ".txt") && !g_str_has_suffix(file, ".json"))
+            continue;
+        g_autofree char *name = g_strndup(file, strrchr(file, '.') - file);
+        if (!g_tree_lookup(files, name))
+            g_tree_insert(files, g_steal_pointer(&name), g_build_filename(path, file, NULL));
+    }
+}
+
 /* Maps each name in a folder to its path. The first root that has a name wins. */
 static GTree *scan(const char *folder)
 {
@@ -21,17 +34,10 @@ static GTree *scan(const char *folder)
     g_autofree char *shipped = shipped_root();
     const char *extra = g_getenv("COLLSIM_DATA");
     g_auto(GStrv) roots = g_strsplit(extra ? extra : "", ":", -1);
-    for (guint i = 0; i <= g_strv_length(roots); i++) {
-        g_autofree char *path = g_build_filename(roots[i] ? roots[i] : shipped, folder, NULL);
-        g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
-        for (const char *file; dir && (file = g_dir_read_name(dir));) {
-            if (!g_str_has_suffix(file, ".yaml") && !g_str_has_suffix(file, ".txt"))
-                continue;
-            g_autofree char *name = g_strndup(file, strrchr(file, '.') - file);
-            if (!g_tree_lookup(files, name))
-                g_tree_insert(files, g_steal_pointer(&name), g_build_filename(path, file, NULL));
-        }
-    }
+    g_auto(GStrv) folders = g_strsplit(folder, " or ", -1);
+    for (guint i = 0; i <= g_strv_length(roots); i++)
+        for (char **one = folders; *one; one++)
+            add_files(files, roots[i] ? roots[i] : shipped, *one);
     return files;
 }
 

@@ -7,7 +7,7 @@
 #define CS_CATALOG_GPUS "models/gpus"
 #define CS_CATALOG_COLLECTIVES "models/collectives"
 #define CS_CATALOG_TOPOLOGIES "topologies"
-#define CS_CATALOG_TRACES "traces"
+#define CS_CATALOG_WORKLOADS "traces or models/llm" /* folders that are searched as one */
 
 /* The path for `name`: the file of that path if there is one, else the shipped one. A relative path starts from
  * `beside`, or from the working folder if that is NULL. The file `except`, if given, is passed over, so that a user's

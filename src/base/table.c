@@ -34,7 +34,8 @@ void cs_table_add_column(CsTable *table, const char *key, const char *title)
 void cs_table_add_cell(CsTable *table, CsCell cell)
 {
     gboolean real = cell.type == CS_FIELD_REAL || cell.type == CS_FIELD_PERCENT;
-    if ((real && !isfinite(cell.real)) || (cell.type == CS_FIELD_ID && !cell.integer))
+    if ((real && !isfinite(cell.real)) || (cell.type == CS_FIELD_ID && !cell.integer) ||
+        (cell.type == CS_FIELD_BYTES && cell.integer < 0))
         cell = (CsCell){CS_FIELD_TEXT, .text = NULL};
     if (cell.type == CS_FIELD_TEXT)
         cell.text = keep_text(table, cell.text);

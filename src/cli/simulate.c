@@ -41,7 +41,10 @@ static gboolean run(CsCli *cli, GError **error)
     CsScenarioSpec spec = {
         (const char *const *)cli->arguments, topology, estimator, limit, cli->settings, cli->warnings};
     g_autoptr(CsScenario) scenario = cs_scenario_new(&spec, error);
-    g_autoptr(GPtrArray) results = scenario ? cs_scenario_simulate(scenario, cs_ints_span(schedules), error) : NULL;
+    if (!scenario)
+        return FALSE;
+    scenario->timelines = plot || !cli->no_store;
+    g_autoptr(GPtrArray) results = cs_scenario_simulate(scenario, cs_ints_span(schedules), error);
     if (!results)
         return FALSE;
     for (guint i = 0; i < results->len; i++)

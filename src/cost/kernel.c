@@ -1,37 +1,122 @@
 #include "cost/kernel.h"
 
 #include "base/arith.h"
-#include "base/catalog.h"
-#include "base/yaml.h"
 
-gboolean cs_kernel_tables_load(CsKernelTables *tables, GError **error)
+enum { MATMUL_TILE = 128 * 256, QUERY_TILE = 128, USUAL_HEAD = 128 };
+
+/* What unfused attention reads and writes for each score, with a fused softmax and dropout. */
+enum { SCORE_BYTES_FORWARD = 13, SCORE_BYTES_BACKWARD = 19 };
+
+typedef struct {
+    double arithmetic, memory, total; /* in microseconds */
+} Parts;
+
+CsKernel cs_kernel_matmul(CsDtype dtype, gint64 m, gint64 n, gint64 k, int groups, int result_bytes)
 {
-    g_autoptr(CsDoc) doc = cs_yaml_load_shipped(CS_CATALOG_COLLECTIVES, "kernels", error);
-    if (!doc)
-        return FALSE;
-    g_autoptr(CsFields) fields = cs_fields_new(doc);
-    CsFields *roofline = cs_fields_map(fields, "roofline"), *overlap = cs_fields_map(fields, "interference");
-    cs_fields_require(roofline, "launch", "matmul_share", "attention_share", "memory_share", NULL);
-    cs_fields_require(overlap, "sms_per_channel", "memory_weight", "most_taken", NULL);
-    tables->launch_ns = cs_fields_time(roofline, "launch", 0);
-    tables->matmul_share = cs_fields_number(roofline, "matmul_share", 1, 0.01, 1);
-    tables->attention_share = cs_fields_number(roofline, "attention_share", 1, 0.01, 1);
-    tables->memory_share = cs_fields_number(roofline, "memory_share", 1, 0.01, 1);
-    tables->sms_per_channel = cs_fields_number(overlap, "sms_per_channel", 1, 0, 8);
-    tables->memory_weight = cs_fields_number(overlap, "memory_weight", 1, 0, 8);
-    tables->most_taken = cs_fields_number(overlap, "most_taken", 0.5, 0, 0.95);
-    return cs_fields_finish(fields, error);
+    double results = (double)m * (double)n, operands = ((double)m + (double)n) * (double)k;
+    return (CsKernel){CS_KERNEL_MATMUL, dtype, 2 * results * (double)k * groups,
+                      groups * (operands * cs_dtype_bytes(dtype) + results * result_bytes),
+                      .matmul = {(int)MIN(k, G_MAXINT), groups}};
+}
+
+CsKernel cs_kernel_attention(CsDtype dtype, CsAttentionShape shape)
+{
+    double rows = (double)shape.heads * (double)shape.queries, scores = rows * (double)shape.keys;
+    double widths = shape.width + shape.value_width;
+    CsKernel kernel = {CS_KERNEL_ATTENTION, dtype,
+                       .attention = {shape.kind, shape.backward, (int)MIN(shape.keys, G_MAXINT), shape.width}};
+    if (shape.kind == CS_UNFUSED) {
+        kernel.flops = 2 * scores * widths * (shape.backward ? 2 : 1);
+        kernel.bytes = scores * (shape.backward ? SCORE_BYTES_BACKWARD : SCORE_BYTES_FORWARD);
+    } else { /* it skips the masked half, and works the scores out again on the way back */
+        kernel.flops = (shape.causal ? 1 : 2) * scores * (shape.backward ? 2 * widths + shape.width : widths);
+        kernel.bytes = rows * widths * cs_dtype_bytes(dtype) * (shape.backward ? 4 : 2);
+    }
+    return kernel;
+}
+
+static double matmul_rate(const CsKernelTables *tables, const CsGpu *gpu, CsDtype dtype)
+{
+    CsGeneration generation = cs_gpu_generation(gpu->compute_capability);
+    gboolean fp8 = cs_dtype_bytes(dtype) == 1 && gpu->fp8_flops > gpu->fp16_flops;
+    return cs_gpu_matrix_flops(gpu, dtype) / 1e6 *
+           fmin(1, tables->matmul_share[generation] * (fp8 ? tables->fp8_share[generation] : 1));
+}
+
+static Parts time_matmul(const CsKernelTables *tables, const CsGpu *gpu, const CsKernel *kernel)
+{
+    double k = kernel->matmul.k, norm = tables->matmul_norm;
+    double flops = kernel->flops + tables->matmul_waves * 2 * k * MATMUL_TILE * gpu->sms;
+    Parts parts = {flops * (k ? 1 + tables->matmul_depth / k : 1) / matmul_rate(tables, gpu, kernel->dtype),
+                   1e6 * kernel->bytes / (gpu->memory_bandwidth * tables->matmul_memory_share)};
+    parts.total = pow(pow(parts.arithmetic, norm) + pow(parts.memory, norm), 1 / norm) +
+                  tables->group_us * MAX(0, kernel->matmul.groups - 1);
+    return parts;
+}
+
+static Parts time_attention(const CsKernelTables *tables, const CsGpu *gpu, const CsKernel *kernel)
+{
+    CsAttention kind = kernel->attention.kind;
+    CsGeneration generation = cs_gpu_generation(gpu->compute_capability);
+    Parts parts = {.memory = 1e6 * kernel->bytes / (gpu->memory_bandwidth * tables->memory_share)};
+    if (kind == CS_UNFUSED) {
+        parts.arithmetic = kernel->flops / matmul_rate(tables, gpu, kernel->dtype);
+        parts.memory *= tables->score_traffic[MIN(kernel->launcher, CS_EAGER)];
+        parts.total = parts.arithmetic + parts.memory;
+        return parts;
+    }
+    double keys = kernel->attention.keys, width = kernel->attention.width ? kernel->attention.width : USUAL_HEAD;
+    double wave = 2 * keys * width * QUERY_TILE * gpu->sms * (kernel->attention.backward ? 2.5 : 1);
+    double share =
+        tables->attention_share[kind][generation] *
+        (kernel->attention.backward ? tables->attention_backward[kind] : 1) *
+        pow(width / USUAL_HEAD, width < USUAL_HEAD ? tables->attention_narrow[kind] : -tables->attention_wide);
+    parts.arithmetic = 1e6 * (kernel->flops + tables->attention_waves * wave) *
+                       (keys ? 1 + tables->attention_keys[generation] / keys : 1) /
+                       (cs_gpu_matrix_flops(gpu, kernel->dtype) * fmin(1, share));
+    parts.total = fmax(parts.arithmetic, parts.memory);
+    return parts;
+}
+
+static Parts time_elementwise(const CsKernelTables *tables, const CsGpu *gpu, const CsKernel *kernel)
+{
+    double share = kernel->reduces ? tables->reduction_share : tables->memory_share;
+    Parts parts = {1e6 * kernel->flops / gpu->fp32_flops, 1e6 * kernel->bytes / (gpu->memory_bandwidth * share)};
+    if (kernel->launcher != CS_BENCHMARK)
+        parts.memory *= tables->traffic[kernel->launcher];
+    parts.total = fmax(parts.arithmetic, parts.memory);
+    return parts;
+}
+
+static Parts time_parts(const CsKernelTables *tables, const CsGpu *gpu, const CsKernel *kernel)
+{
+    if (kernel->kind == CS_KERNEL_HOST)
+        return (Parts){.total = tables->host_wait_us};
+    Parts parts = kernel->kind == CS_KERNEL_MATMUL      ? time_matmul(tables, gpu, kernel)
+                  : kernel->kind == CS_KERNEL_ATTENTION ? time_attention(tables, gpu, kernel)
+                                                        : time_elementwise(tables, gpu, kernel);
+    parts.total += tables->launch_us;
+    /* The host runs ahead of long kernels, and holds short ones up. */
+    if (kernel->launcher != CS_BENCHMARK)
+        parts.total = hypot(parts.total, tables->dispatch_us[kernel->launcher]);
+    return parts;
+}
+
+double cs_kernel_time_us(const CsKernelTables *tables, const CsGpu *gpu, const CsKernel *kernel)
+{
+    return time_parts(tables, gpu, kernel).total;
 }
 
 CsKernelTime cs_kernel_time(const CsKernelTables *tables, const CsGpu *gpu, const CsKernel *kernel)
 {
-    double rate = gpu->fp32_flops;
-    if (kernel->kind != CS_KERNEL_ELEMENTWISE)
-        rate = cs_gpu_matrix_flops(gpu, kernel->dtype) *
-               (kernel->kind == CS_KERNEL_MATMUL ? tables->matmul_share : tables->attention_share);
-    double arithmetic = kernel->flops / rate, memory = kernel->bytes / (gpu->memory_bandwidth * tables->memory_share);
-    return (CsKernelTime){cs_add(tables->launch_ns, cs_round(1e9 * MAX(arithmetic, memory))),
-                          memory > 0 ? memory / (arithmetic + memory) : 0};
+    Parts parts = time_parts(tables, gpu, kernel);
+    return (CsKernelTime){cs_round(1e3 * parts.total),
+                          parts.memory > 0 ? parts.memory / (parts.arithmetic + parts.memory) : 0};
+}
+
+double cs_kernel_byte_ns(const CsKernelTables *tables, const CsGpu *gpu)
+{
+    return 1e3 * time_elementwise(tables, gpu, &(CsKernel){.bytes = 1}).total;
 }
 
 CsPressure cs_kernel_pressure(const CsKernelTables *tables, const CsGpu *gpu, int channels, double bytes_per_s)

@@ -1,14 +1,32 @@
-/* The time of a compute kernel, alone and beside collectives. The constants are in models/collectives/kernels.yaml. */
+/* The time of a compute kernel, alone and beside collectives. docs/llm.md gives the model. */
 #pragma once
 
-#include "cluster/gpu.h"
+#include "cost/kernel_tables.h"
 
-typedef enum { CS_KERNEL_ELEMENTWISE, CS_KERNEL_MATMUL, CS_KERNEL_ATTENTION } CsKernelKind;
+typedef enum {
+    CS_KERNEL_ELEMENTWISE,
+    CS_KERNEL_MATMUL,
+    CS_KERNEL_ATTENTION,
+    CS_KERNEL_HOST, /* no kernel: the GPU stands idle until the host has read a result and issued more work */
+} CsKernelKind;
 
+/* A shape of zeros is not known, and is taken to be large. */
 typedef struct {
     CsKernelKind kind;
     CsDtype dtype;
     double flops, bytes;
+    CsLauncher launcher;
+    union {
+        gboolean reduces; /* of an elementwise kernel: it holds a norm, a softmax or another reduction */
+        struct {
+            int k, groups;
+        } matmul;
+        struct {
+            CsAttention kind;
+            gboolean backward;
+            int keys, width; /* that a query sees before masking, and of a head */
+        } attention;
+    };
 } CsKernel;
 
 typedef struct {
@@ -16,14 +34,26 @@ typedef struct {
     double memory_bound; /* from 0, held up by arithmetic alone, to 1, by memory alone */
 } CsKernelTime;
 
-typedef struct {
-    gint64 launch_ns;
-    double matmul_share, attention_share, memory_share; /* of the data sheet's peaks */
-    double sms_per_channel, memory_weight, most_taken;
-} CsKernelTables;
+/* `groups` products of [m, k] by [k, n]. `result_bytes` is what is read and written for each element of a result. */
+CsKernel cs_kernel_matmul(CsDtype dtype, gint64 m, gint64 n, gint64 k, int groups, int result_bytes);
 
-gboolean cs_kernel_tables_load(CsKernelTables *tables, GError **error);
+typedef struct {
+    CsAttention kind;
+    gboolean backward, causal;
+    gint64 heads; /* of all sequences together */
+    gint64 queries, keys;
+    int width, value_width;
+} CsAttentionShape;
+
+CsKernel cs_kernel_attention(CsDtype dtype, CsAttentionShape shape);
+
 CsKernelTime cs_kernel_time(const CsKernelTables *tables, const CsGpu *gpu, const CsKernel *kernel);
+
+/* The same, not rounded. */
+double cs_kernel_time_us(const CsKernelTables *tables, const CsGpu *gpu, const CsKernel *kernel);
+
+/* The least that each byte of a copy adds to its time. */
+double cs_kernel_byte_ns(const CsKernelTables *tables, const CsGpu *gpu);
 
 /* What running collectives take from a GPU, as shares of CS_WHOLE. Integers, so that sums do not depend on order. */
 typedef struct {

@@ -5,6 +5,7 @@
 #include "base/arith.h"
 #include "engine/critical.h"
 #include "engine/exposure.h"
+#include "engine/intervals.h"
 #include "engine/memory.h"
 #include "engine/sharing.h"
 
@@ -25,12 +26,12 @@ typedef struct {
     const CsJob *job;
     CsResult *result;
     GArray *tallies;
-    Total compute, comm, exposed, peer_wait, interference;
+    Total compute, comm, exposed, peer_wait, interference, bubble;
 } Analysis;
 
 const char *cs_analysis_task_kind(const CsTask *task)
 {
-    static const char *const kernels[] = {"pointwise", "matmul", "attention"};
+    static const char *const kernels[] = {"pointwise", "matmul", "attention", "host"};
     static const char *const others[] = {[CS_TASK_SEND] = "send", [CS_TASK_RECV] = "recv", [CS_TASK_WAIT] = "wait"};
     if (task->kind == CS_TASK_COMPUTE)
         return task->fixed_ns == CS_NONE ? kernels[task->kernel.kind] : "compute";
@@ -72,6 +73,20 @@ static void tally_communication(Analysis *analysis, int class, const CsExposure 
     }
 }
 
+/* The time in which a rank neither computes nor moves the data of a collective. */
+static gint64 find_bubble(const CsRun *run, int class)
+{
+    const CsJob *job = run->job;
+    g_autoptr(GArray) busy = cs_intervals_new();
+    for (int slot = job->first_slot[class], task = 0; slot < job->first_slot[class + 1]; slot++, task++) {
+        CsTaskKind kind = cs_role_task(cs_job_role(job, class), task)->kind;
+        if (kind == CS_TASK_COMPUTE || kind == CS_TASK_COLLECTIVE)
+            cs_intervals_add(busy, kind == CS_TASK_COMPUTE ? run->start[slot] : run->begun[job->transfer_of[slot]],
+                             run->end[slot]);
+    }
+    return run->makespan - cs_intervals_merge(busy);
+}
+
 static void add_rank(Analysis *analysis, int class)
 {
     const CsRun *run = analysis->run;
@@ -95,6 +110,8 @@ static void add_rank(Analysis *analysis, int class)
     g_array_append_val(analysis->result->parts[CS_PART_RANKS], row);
     analysis->compute += (Total)row.compute_ns * row.count;
     analysis->comm += (Total)row.comm_ns * row.count;
+    if (job->program->training.stages > 1)
+        analysis->bubble += (Total)find_bubble(run, class) * row.count;
     analysis->exposed += (Total)row.exposed_ns * row.count;
     analysis->peer_wait += (Total)row.peer_wait_ns * row.count;
     analysis->interference += (Total)MAX(0, row.compute_ns - alone) * row.count;
@@ -124,6 +141,19 @@ static void summarise(Analysis *analysis)
                                (gint64)(tally->exposed / world)};
         g_array_append_val(result->parts[CS_PART_COLLECTIVES], row);
     }
+}
+
+static void add_training(Analysis *analysis)
+{
+    const CsProgram *program = analysis->job->program;
+    CsSummary *summary = &analysis->result->summary;
+    if (!program->training.stages)
+        return;
+    double seconds = (double)summary->step_ns / 1e9;
+    summary->tokens_per_s = rint(program->training.tokens / seconds);
+    summary->mfu =
+        program->training.flops / seconds / program->world / analysis->job->fold->model->topology->gpu.fp16_flops;
+    summary->bubble = (double)(gint64)(analysis->bubble / program->world) / (double)summary->step_ns;
 }
 
 static void add_critical_path(Analysis *analysis)
@@ -195,6 +225,11 @@ static void add_peak(Analysis *analysis)
     const CsRole *role = cs_job_role(analysis->job, class);
     g_autoptr(GArray) live = cs_ints_new();
     gint64 rest = result->summary.peak_bytes = cs_memory_peak(analysis->run, class, live).bytes;
+    if (analysis->job->program->training.stages) {
+        memset(result->summary.use_bytes, 0, sizeof result->summary.use_bytes);
+        CS_EACH (buffer, cs_ints_span(live))
+            result->summary.use_bytes[cs_role_buffer(role, buffer)->use] += cs_role_buffer(role, buffer)->bytes;
+    }
     g_array_sort_with_data(live, compare_sizes, (gpointer)role);
     for (guint i = 0; i < MIN(live->len, LISTED_BUFFERS + 1); i++) {
         const CsBuffer *buffer = cs_role_buffer(role, g_array_index(live, int, i));
@@ -244,16 +279,17 @@ static void add_timeline(Analysis *analysis, int class)
     }
 }
 
-CsResult *cs_analysis_run(const CsRun *run)
+CsResult *cs_analysis_run(const CsRun *run, gboolean with_timeline)
 {
     g_autoptr(GArray) tallies = g_array_new(FALSE, FALSE, sizeof(Tally));
     Analysis analysis = {run, run->job, cs_result_new(), .tallies = tallies};
     for (int class = 0; class < cs_job_classes(run->job); class ++) {
         add_rank(&analysis, class);
-        if (!class || run->job->first_slot[class + 1] <= CS_MOST_TIMELINE_TASKS)
+        if (with_timeline && (!class || run->job->first_slot[class + 1] <= CS_MOST_TIMELINE_TASKS))
             add_timeline(&analysis, class);
     }
     summarise(&analysis);
+    add_training(&analysis);
     add_critical_path(&analysis);
     add_busiest_link(&analysis);
     add_peak(&analysis);

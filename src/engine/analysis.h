@@ -12,7 +12,7 @@
 #define CS_MOST_TIMELINE_TASKS 2000000
 
 /* Fills in all that the run alone decides: not the labels, the limit, the bound or the moves. */
-CsResult *cs_analysis_run(const CsRun *run);
+CsResult *cs_analysis_run(const CsRun *run, gboolean with_timeline);
 
-/* "matmul", "attention", "pointwise", "compute" (opaque), a collective's name, "send", "recv" or "wait". */
+/* "matmul", "attention", "pointwise", "host", "compute" (opaque), a collective's name, "send", "recv" or "wait". */
 const char *cs_analysis_task_kind(const CsTask *task);

@@ -1,5 +1,6 @@
 /* Which communication a rank class is exposed to: the time in which it has started and no kernel runs. An instant that
- * several calls share goes to the one that started first. */
+ * several calls share goes to a collective before a send or a receive, which may be posted long ahead; then to the one
+ * that started first. */
 #pragma once
 
 #include "engine/engine.h"

@@ -12,7 +12,20 @@ typedef struct {
     CsMemoryPeak peak;
     int *born, *died; /* by buffer: the step, counted from 1 */
     int *users;
+    const gint64 *end;
+    GArray *curve;
 } Walk;
+
+static void change(Walk *walk, gint64 ns, const CsBuffer *buffer, int sign)
+{
+    walk->live = sign > 0 ? cs_add(walk->live, buffer->bytes) : walk->live - MIN(walk->live, buffer->bytes);
+    if (!walk->curve)
+        return;
+    CsMemoryPoint point = g_array_index(walk->curve, CsMemoryPoint, walk->curve->len - 1);
+    point.ns = MAX(point.ns, ns);
+    point.bytes[buffer->use] += sign * buffer->bytes;
+    g_array_append_val(walk->curve, point);
+}
 
 static void allocate(Walk *walk, int task)
 {
@@ -20,7 +33,7 @@ static void allocate(Walk *walk, int task)
     CS_EACH (index, cs_lists_get(&walk->role->touched, task)) {
         if (cs_role_buffer(walk->role, index)->producer != task)
             continue;
-        walk->live = cs_add(walk->live, cs_role_buffer(walk->role, index)->bytes);
+        change(walk, walk->start[task], cs_role_buffer(walk->role, index), 1);
         walk->born[index] = walk->steps;
     }
     if (walk->live > walk->peak.bytes) {
@@ -35,12 +48,12 @@ static void release(Walk *walk, int task)
         const CsBuffer *buffer = cs_role_buffer(walk->role, index);
         if (++walk->users[index] < cs_lists_get(&walk->role->users, index).length || buffer->kept)
             continue;
-        walk->live -= MIN(walk->live, buffer->bytes);
+        change(walk, walk->end[task], buffer, -1);
         walk->died[index] = walk->steps;
     }
 }
 
-CsMemoryPeak cs_memory_peak(const CsRun *run, int class, GArray *live)
+static CsMemoryPeak walk_class(const CsRun *run, int class, GArray *live, GArray *curve)
 {
     const CsJob *job = run->job;
     const CsRole *role = cs_job_role(job, class);
@@ -49,10 +62,13 @@ CsMemoryPeak cs_memory_peak(const CsRun *run, int class, GArray *live)
     g_autofree int *born = cs_ints_filled(buffers, 0), *died = cs_ints_filled(buffers, G_MAXINT);
     g_autofree int *users = cs_ints_filled(buffers, 0);
     g_auto(CsHeap) issued = {0};
-    Walk walk = {role, run->start + job->first_slot[class], .born = born, .died = died, .users = users};
+    Walk walk = {
+        role,          run->start + job->first_slot[class], .born = born, .died = died, .users = users, .end = end,
+        .curve = curve};
     for (int i = 0; i < buffers; i++)
         if (cs_role_buffer(role, i)->producer == CS_NONE)
-            walk.peak.bytes = walk.live = cs_add(walk.live, cs_role_buffer(role, i)->bytes);
+            change(&walk, 0, cs_role_buffer(role, i), 1);
+    walk.peak.bytes = walk.live;
     CS_EACH (task, cs_order_span(run->order, cs_fold_class(job->fold, class)->role)) {
         if (cs_task_is_async(cs_role_task(role, task))) {
             cs_heap_push(&issued, walk.start[task], task);
@@ -73,6 +89,18 @@ CsMemoryPeak cs_memory_peak(const CsRun *run, int class, GArray *live)
         if (born[i] <= walk.peak_step && walk.peak_step <= died[i])
             cs_ints_add(live, i);
     return walk.peak;
+}
+
+CsMemoryPeak cs_memory_peak(const CsRun *run, int class, GArray *live)
+{
+    return walk_class(run, class, live, NULL);
+}
+
+GArray *cs_memory_curve(const CsRun *run, int class)
+{
+    GArray *curve = g_array_new(FALSE, TRUE, sizeof(CsMemoryPoint));
+    walk_class(run, class, NULL, g_array_set_size(curve, 1));
+    return curve;
 }
 
 gint64 cs_memory_highest(const CsRun *run)

@@ -13,3 +13,10 @@ CsMemoryPeak cs_memory_peak(const CsRun *run, int class, GArray *live);
 
 /* The highest peak of any class. */
 gint64 cs_memory_highest(const CsRun *run);
+
+typedef struct {
+    gint64 ns, bytes[CS_USE_COUNT];
+} CsMemoryPoint;
+
+/* An array with a CsMemoryPoint for each change, in order. Several may share an instant. */
+GArray *cs_memory_curve(const CsRun *run, int class);

@@ -1,5 +1,7 @@
 #include "engine/result.h"
 
+#include <math.h>
+
 static const CsField summary_fields[] = {
     CS_FIELD(CsSummary, id, "id", "run", ID),
     CS_FIELD(CsSummary, name, "name", NULL, TEXT),
@@ -12,6 +14,9 @@ static const CsField summary_fields[] = {
     CS_FIELD(CsSummary, gpus, "gpus", NULL, INT),
     CS_FIELD(CsSummary, makespan_ns, "makespan_us", NULL, TIME),
     CS_FIELD(CsSummary, step_ns, "step_time_us", "step time", TIME),
+    CS_FIELD(CsSummary, tokens_per_s, "tokens_per_s", "tokens a second", REAL),
+    CS_FIELD(CsSummary, mfu, "mfu", "MFU", PERCENT),
+    CS_FIELD(CsSummary, bubble, "pipeline_bubble", "pipeline bubble", PERCENT),
     CS_FIELD(CsSummary, lower_bound_ns, "lower_bound_us", "lower bound", TIME),
     CS_FIELD(CsSummary, gap, "above_bound", "above the bound", PERCENT),
     CS_FIELD(CsSummary, compute_ns, "compute_us", "compute", TIME),
@@ -22,6 +27,11 @@ static const CsField summary_fields[] = {
     CS_FIELD(CsSummary, peer_wait_ns, "peer_wait_us", "  waiting for peers", TIME),
     CS_FIELD(CsSummary, idle_ns, "idle_us", "idle", TIME),
     CS_FIELD(CsSummary, peak_bytes, "peak_memory_bytes", "peak memory", BYTES),
+    CS_FIELD(CsSummary, use_bytes[CS_USE_WEIGHTS], "weight_bytes", "  weights", BYTES),
+    CS_FIELD(CsSummary, use_bytes[CS_USE_GRADIENTS], "gradient_bytes", "  gradients", BYTES),
+    CS_FIELD(CsSummary, use_bytes[CS_USE_OPTIMIZER], "optimizer_bytes", "  optimizer state", BYTES),
+    CS_FIELD(CsSummary, use_bytes[CS_USE_ACTIVATIONS], "activation_bytes", "  activations", BYTES),
+    CS_FIELD(CsSummary, use_bytes[CS_USE_COMMUNICATION], "comm_buffer_bytes", "  communication buffers", BYTES),
     CS_FIELD(CsSummary, limit_bytes, "memory_limit_bytes", NULL, BYTES),
     CS_FIELD(CsSummary, fits, "fits", "fits", BOOL),
     CS_FIELD(CsSummary, critical_compute_ns, "critical_compute_us", NULL, TIME),
@@ -78,6 +88,11 @@ static const CsField move_fields[] = {
     {0},
 };
 
+static const CsField note_fields[] = {
+    CS_FIELD(CsNoteRow, text, "text", "note", TEXT),
+    {0},
+};
+
 static const CsField task_fields[] = {
     CS_FIELD(CsTaskRow, rank, "rank", "rank", INT),
     CS_FIELD(CsTaskRow, lane, "stream_index", NULL, INT),
@@ -101,6 +116,7 @@ const CsRecordType cs_part_types[CS_PART_COUNT] = {
     [CS_PART_CRITICAL_PATH] = {"critical_path", sizeof(CsCriticalRow), critical_fields},
     [CS_PART_PEAK_BUFFERS] = {"peak_buffers", sizeof(CsBufferRow), buffer_fields},
     [CS_PART_MOVES] = {"moves", sizeof(CsMoveRow), move_fields},
+    [CS_PART_NOTES] = {"notes", sizeof(CsNoteRow), note_fields},
     [CS_PART_TASKS] = {"tasks", sizeof(CsTaskRow), task_fields},
 };
 
@@ -108,6 +124,9 @@ CsResult *cs_result_new(void)
 {
     CsResult *result = g_new0(CsResult, 1);
     result->arena = cs_arena_new();
+    result->summary.tokens_per_s = result->summary.mfu = result->summary.bubble = NAN;
+    for (int use = 0; use < CS_USE_COUNT; use++)
+        result->summary.use_bytes[use] = CS_NONE;
     for (int part = 0; part < CS_PART_COUNT; part++)
         result->parts[part] = cs_record_array_new(&cs_part_types[part]);
     return result;
@@ -119,6 +138,16 @@ void cs_result_free(CsResult *result)
         g_array_unref(result->parts[part]);
     cs_arena_unref(result->arena);
     g_free(result);
+}
+
+void cs_result_add_note(CsResult *result, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    CsNoteRow row = {cs_arena_strdup(result->arena, text)};
+    g_array_append_val(result->parts[CS_PART_NOTES], row);
 }
 
 GPtrArray *cs_results_new(void)

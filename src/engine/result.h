@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/record.h"
+#include "program/program.h"
 
 /* Times that belong to a rank are the mean over ranks; memory is the highest. */
 typedef struct {
@@ -17,6 +18,9 @@ typedef struct {
     gint64 critical_compute_ns, critical_comm_ns;
     const char *busiest_link;
     double busiest_link_share;
+    /* Of a workload that says what it trains; else NAN and CS_NONE. */
+    double tokens_per_s, mfu, bubble;
+    gint64 use_bytes[CS_USE_COUNT]; /* at the peak */
 } CsSummary;
 
 typedef struct {
@@ -47,6 +51,11 @@ typedef struct {
     gint64 gain_ns;
 } CsMoveRow;
 
+/* A sentence that the reader should know, such as an assumption. */
+typedef struct {
+    const char *text;
+} CsNoteRow;
+
 typedef struct {
     gint64 rank, lane;
     const char *stream, *name, *op, *kind;
@@ -60,6 +69,7 @@ typedef enum {
     CS_PART_CRITICAL_PATH,
     CS_PART_PEAK_BUFFERS,
     CS_PART_MOVES,
+    CS_PART_NOTES,
     CS_PART_TASKS,
     CS_PART_COUNT,
 } CsPart;
@@ -75,6 +85,8 @@ typedef struct {
 CsResult *cs_result_new(void);
 void cs_result_free(CsResult *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsResult, cs_result_free)
+
+void cs_result_add_note(CsResult *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* An array that owns its CsResults. */
 GPtrArray *cs_results_new(void);

@@ -75,6 +75,7 @@ static void allocate(Emitter *emitter, int index, int task)
         return;
     storage->buffer = cs_role_add_buffer(emitter->role, node->name, bytes, node->symmetric ? CS_NONE : task);
     cs_role_buffer(emitter->role, storage->buffer)->kept |= storage->kept;
+    cs_role_buffer(emitter->role, storage->buffer)->use = node->use;
     if (task != CS_NONE)
         charge_bytes(emitter, task, bytes);
 }
@@ -137,23 +138,17 @@ static void emit_compute(Emitter *emitter, int index)
         CsTask fresh = cs_task_new(node->name, node->op_name);
         fresh.fixed_ns = node->fixed_ns;
         fresh.memory_bound = node->memory_bound;
-        gboolean matmul = node->op->kind == CS_OP_MATMUL || (node->op->kind == CS_OP_OPAQUE && node->flops > 0);
-        fresh.kernel.kind = matmul                              ? CS_KERNEL_MATMUL
-                            : node->op->kind == CS_OP_ATTENTION ? CS_KERNEL_ATTENTION
-                                                                : CS_KERNEL_ELEMENTWISE;
-        int operand = node->op->form == CS_FORM_ADDMM;
-        fresh.kernel.dtype = node->op->kind != CS_OP_OPAQUE && operand < node->inputs.length
-                                 ? cs_graph_input(emitter->graph, node, operand)->type.dtype
-                                 : node->type.dtype;
+        fresh.kernel = cs_work_kernel(emitter->graph, node);
         task = cs_role_add_task(role, &fresh);
     } else {
         cs_role_task(role, task)->name = node->name;
         cs_role_task(role, task)->op = "fused";
+        cs_role_task(role, task)->kernel.flops += cs_work_flops(emitter->graph, node);
+        cs_role_task(role, task)->kernel.reduces |= node->op->kind == CS_OP_REDUCTION;
     }
-    /* A causal kernel skips the half of the scores that is masked. */
-    cs_role_task(role, task)->kernel.flops +=
-        cs_work_flops(emitter->graph, node) / (cs_node_int(node, "is_causal", FALSE) ? 2 : 1);
     attach(emitter, index, task);
+    if (node->work)
+        cs_role_task(role, task)->kernel.bytes = node->work->bytes;
 }
 
 static gboolean emit_communication(Emitter *emitter, int index, GError **error)

@@ -134,6 +134,7 @@ static void emit_region(const Pass *pass, CsRewrite *rewrite, CsSpan members, Cs
         ops += computes && pass->twin[member] == member;
         report->shared_ops += computes && pass->twin[member] != member;
     }
+    rewrite->graph->kernels += ops > 1;
     report->fused_kernels += ops > 1;
     report->fused_ops += ops > 1 ? ops : 0;
     CS_EACH (member, members) {
@@ -142,7 +143,7 @@ static void emit_region(const Pass *pass, CsRewrite *rewrite, CsSpan members, Cs
             continue;
         }
         CsNode node = cs_rewrite_take(rewrite, member);
-        node.kernel = ops > 1 ? report->fused_kernels : 0;
+        node.kernel = ops > 1 ? rewrite->graph->kernels : 0;
         cs_rewrite_put(rewrite, member, &node);
     }
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "graph/block.h"
+
 CsGraph *cs_graph_new(void)
 {
     CsGraph *graph = g_new0(CsGraph, 1);
@@ -18,11 +20,14 @@ CsGraph *cs_graph_copy(const CsGraph *graph)
     copy->arena = cs_arena_ref(graph->arena);
     copy->nodes = g_array_copy(graph->nodes);
     copy->groups = g_array_ref(graph->groups);
+    copy->assembly = NULL;
     return copy;
 }
 
 void cs_graph_free(CsGraph *graph)
 {
+    if (graph->assembly)
+        graph->assembly->free(graph->assembly);
     cs_arena_unref(graph->arena);
     g_array_unref(graph->nodes);
     g_array_unref(graph->groups);

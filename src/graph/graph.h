@@ -44,8 +44,12 @@ typedef struct {
     int kernel;                 /* neighbours with the same number are fused; 0 for none */
     gint64 fixed_ns;            /* or CS_NONE */
     double memory_bound, flops; /* of an opaque op */
+    const CsKernel *work;       /* its arithmetic and traffic, where they do not follow from the shapes; or NULL */
+    CsMemoryUse use;
     CsNodeCall comm;
 } CsNode;
+
+typedef struct CsAssembly CsAssembly;
 
 typedef struct {
     CsArena *arena;
@@ -53,6 +57,9 @@ typedef struct {
     GArray *groups; /* CsGroup; the mesh's dimensions come first */
     CsMesh mesh;
     int world;
+    int kernels; /* the highest number of a fused kernel */
+    CsLauncher launcher;
+    CsAssembly *assembly; /* or NULL; see block.h. A copy has none */
 } CsGraph;
 
 CsGraph *cs_graph_new(void);

@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "base/units.h"
+#include "graph/block.h"
 #include "graph/emit.h"
 #include "graph/fuse.h"
 #include "graph/lower.h"
@@ -76,10 +77,8 @@ static gboolean prepare(CsGraph *graph, const CsPassContext *context, CsPass las
     return cs_roles_find(graph, roles, error);
 }
 
-static CsGraph *run_for_rank(const CsGraph *graph, const CsPassContext *context, int rank, CsPass last)
+static void run_local(CsGraph *own, const CsPassContext *context, CsPassReport *report, CsPass last)
 {
-    CsGraph *own = cs_roles_graph(graph, rank);
-    CsPassReport unseen = {0}, *report = rank ? &unseen : context->report;
     if (last >= CS_PASS_FUSE && context->options->enabled[CS_PASS_FUSE])
         cs_fuse_run(own, report);
     if (last >= CS_PASS_REINPLACE && context->options->enabled[CS_PASS_REINPLACE])
@@ -88,17 +87,64 @@ static CsGraph *run_for_rank(const CsGraph *graph, const CsPassContext *context,
         cs_lower_run(own, report);
     if (last >= CS_PASS_LOWER)
         cs_waits_insert(own);
+}
+
+static CsGraph *run_for_rank(const CsGraph *graph, const CsPassContext *context, int rank, CsPass last)
+{
+    CsGraph *own = cs_roles_graph(graph, rank);
+    run_local(own, context, rank ? &(CsPassReport){0} : context->report, last);
+    return own;
+}
+
+/* Blocks have local shapes, so there is nothing to shard. */
+static gboolean prepare_blocks(const CsGraph *graph, const CsPassContext *context, CsPass last, GError **error)
+{
+    if (!cs_topology_check_ranks(context->model->topology, graph->world, error))
+        return FALSE;
+    for (guint i = 0; i < graph->assembly->blocks->len; i++) {
+        CsGraph *block = g_ptr_array_index(graph->assembly->blocks, i);
+        if (last == CS_PASS_LOWER)
+            cs_lower_choose_one_shots(block, context);
+        run_local(block, context, context->report, last);
+    }
+    return TRUE;
+}
+
+static CsGraph *assemble(const CsGraph *graph, int role, CsPass last)
+{
+    CsGraph *own = cs_graph_copy(graph);
+    graph->assembly->build(graph->assembly, role, own);
+    if (last >= CS_PASS_LOWER)
+        cs_waits_insert(own);
     return own;
 }
 
 CsGraph *cs_passes_preview(CsGraph *graph, const CsPassContext *context, CsPass last, GError **error)
 {
+    if (graph->assembly)
+        return prepare_blocks(graph, context, last, error) ? assemble(graph, graph->assembly->role_of[0], last) : NULL;
     g_auto(CsRoles) roles = {0};
     return prepare(graph, context, last, &roles, error) ? run_for_rank(graph, context, 0, last) : NULL;
 }
 
+static CsProgram *compile_assembly(const CsGraph *graph, const CsPassContext *context, GError **error)
+{
+    if (!prepare_blocks(graph, context, CS_PASS_LOWER, error))
+        return NULL;
+    g_autoptr(CsProgram) program = cs_program_new(graph->arena, graph->world, graph->assembly->role_of, graph->groups);
+    program->training = graph->assembly->training;
+    for (int role = 0; role < graph->assembly->roles; role++) {
+        g_autoptr(CsGraph) own = assemble(graph, role, CS_PASS_LOWER);
+        if (!cs_emit_role(own, cs_program_add_role(program), error))
+            return NULL;
+    }
+    return g_steal_pointer(&program);
+}
+
 CsProgram *cs_passes_compile(CsGraph *graph, const CsPassContext *context, GError **error)
 {
+    if (graph->assembly)
+        return compile_assembly(graph, context, error);
     g_auto(CsRoles) roles = {0};
     if (!prepare(graph, context, CS_PASS_LOWER, &roles, error))
         return NULL;

@@ -1,5 +1,6 @@
 /* The way from a graph to a program: shard, then for each role fuse, reinplace, lower and emit.
- * Each pass is near-linear in the graph, and none recurses. */
+ * Blocks (block.h) go through the passes before they are repeated. Each pass is near-linear in the graph, and none
+ * recurses. */
 #pragma once
 
 #include "base/record.h"

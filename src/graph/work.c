@@ -1,5 +1,7 @@
 #include "graph/work.h"
 
+#include <string.h>
+
 #include "base/arith.h"
 
 static const CsShape *shape_of(const CsGraph *graph, const CsNode *node, int input)
@@ -36,6 +38,8 @@ static double filter_elements(const CsShape *weight)
 double cs_work_flops(const CsGraph *graph, const CsNode *node)
 {
     double results = elements(&node->type.shape);
+    if (node->work)
+        return node->work->flops;
     switch (node->op->form) {
     case CS_FORM_MM:
     case CS_FORM_LINEAR:
@@ -54,6 +58,47 @@ double cs_work_flops(const CsGraph *graph, const CsNode *node)
     if (node->op->kind == CS_OP_REDUCTION)
         return elements(shape_of(graph, node, 0));
     return node->op->kind == CS_OP_POINTWISE ? results : node->flops;
+}
+
+static CsAttention attention_of(const CsNode *node)
+{
+    return strstr(node->op_name, "cudnn") ? CS_CUDNN : strstr(node->op_name, "efficient") ? CS_FLASH1 : CS_FLASH2;
+}
+
+static int as_int(double length)
+{
+    return (int)MIN(length, G_MAXINT);
+}
+
+static CsKernel kernel_of_shapes(const CsGraph *graph, const CsNode *node)
+{
+    int operand = node->op->form == CS_FORM_ADDMM || node->op->form == CS_FORM_ATTENTION_BACKWARD;
+    CsKernel kernel = {CS_KERNEL_ELEMENTWISE, node->type.dtype, .flops = cs_work_flops(graph, node)};
+    if (node->op->kind != CS_OP_OPAQUE && operand < node->inputs.length)
+        kernel.dtype = cs_graph_input(graph, node, operand)->type.dtype;
+    if (node->op->kind == CS_OP_ATTENTION) {
+        kernel.kind = CS_KERNEL_ATTENTION;
+        kernel.flops /= cs_node_int(node, "is_causal", FALSE) ? 2 : 1; /* it skips the half that is masked */
+        kernel.attention.kind = attention_of(node);
+        kernel.attention.backward = operand;
+        kernel.attention.keys = as_int(from_end(shape_of(graph, node, operand + 1), 2));
+        kernel.attention.width = as_int(from_end(shape_of(graph, node, operand), 1));
+    } else if (node->op->kind == CS_OP_MATMUL || (node->op->kind == CS_OP_OPAQUE && node->flops > 0)) {
+        gboolean product =
+            node->op->form == CS_FORM_MM || node->op->form == CS_FORM_ADDMM || node->op->form == CS_FORM_LINEAR;
+        kernel.kind = CS_KERNEL_MATMUL;
+        kernel.matmul.k = product ? as_int(from_end(shape_of(graph, node, operand), 1)) : 0;
+    } else {
+        kernel.reduces = node->op->kind == CS_OP_REDUCTION || strstr(node->op_name, "norm");
+    }
+    return kernel;
+}
+
+CsKernel cs_work_kernel(const CsGraph *graph, const CsNode *node)
+{
+    CsKernel kernel = node->work ? *node->work : kernel_of_shapes(graph, node);
+    kernel.launcher = graph->launcher;
+    return kernel;
 }
 
 gboolean cs_work_call(const CsGraph *graph, const CsNode *node, CsCall *call)

@@ -16,6 +16,9 @@ typedef struct {
 /* Divides the first `covered` of `world` ranks. `size * stride` divides `covered`. */
 CsGroup cs_group_regular(CsArena *arena, const char *name, int size, int stride, int covered, int world);
 
+/* Ranks with the same number, from 0 up, form a communicator; all have one size. -1 leaves a rank out. */
+CsGroup cs_group_numbered(CsArena *arena, const char *name, const int *communicator_of, int world);
+
 /* One communicator of these ascending ranks. */
 CsGroup cs_group_listed(CsArena *arena, const char *name, CsSpan ranks, int world);
 

@@ -37,11 +37,21 @@ typedef struct {
     };
 } CsTask;
 
+typedef enum {
+    CS_USE_ACTIVATIONS, /* and all that a front end does not class */
+    CS_USE_WEIGHTS,
+    CS_USE_GRADIENTS,
+    CS_USE_OPTIMIZER,
+    CS_USE_COMMUNICATION,
+    CS_USE_COUNT,
+} CsMemoryUse;
+
 typedef struct {
     const char *name;
     gint64 bytes;
     int producer;  /* CS_NONE: it is there before the step */
     gboolean kept; /* it is there after the step */
+    CsMemoryUse use;
 } CsBuffer;
 
 typedef struct {
@@ -53,12 +63,19 @@ typedef struct {
     CsLists before, after, touched, users;
 } CsRole;
 
+/* What a step trains, where the front end knows it. */
+typedef struct {
+    double tokens, flops; /* of all ranks; the model's own FLOPs, without recomputation */
+    int stages;           /* 0 if none of this is known */
+} CsTraining;
+
 typedef struct {
     CsArena *arena; /* holds the names and the groups' arrays */
     int world;
     const int *role_of;
     GPtrArray *roles;
     GArray *groups;
+    CsTraining training;
 } CsProgram;
 
 /* Takes references. It starts with no roles. */

@@ -79,6 +79,10 @@ static void write_verdict(GString *out, const CsSummary *summary)
 static void write_explanation(GString *out, const CsResult *result, gboolean in_full)
 {
     write_verdict(out, &result->summary);
+    for (guint i = 0; i < result->parts[CS_PART_NOTES]->len; i++) {
+        cs_render_plain(out, g_array_index(result->parts[CS_PART_NOTES], CsNoteRow, i).text);
+        g_string_append_c(out, '\n');
+    }
     write_part(out, result, CS_PART_MOVES, "the moves that gained most over the program's order", G_MAXUINT);
     write_part(out, result, CS_PART_COLLECTIVES, "communication, as the mean over ranks", G_MAXUINT);
     if (result->parts[CS_PART_RANKS]->len > 1)

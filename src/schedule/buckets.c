@@ -95,6 +95,13 @@ static int add_copy(CsRole *role, const char *name, double bytes)
     return cs_role_add_task(role, &copy);
 }
 
+static void add_flat_buffer(CsRole *role, const char *name, gint64 bytes, int producer, int user)
+{
+    int buffer = cs_role_add_buffer(role, name, bytes, producer);
+    cs_role_buffer(role, buffer)->use = CS_USE_COMMUNICATION;
+    cs_pairs_add(role->uses, user, buffer);
+}
+
 /* Adds a bucket's tasks, and notes which of them produces its members' results. */
 static void add_bucket(const CsProgram *program, CsRole *role, const Bucket *bucket, int *now, int *maker)
 {
@@ -108,12 +115,11 @@ static void add_bucket(const CsProgram *program, CsRole *role, const Bucket *buc
     int pack = add_copy(role, in, cs_buckets_bytes_in(call, ranks)), collective = cs_role_add_task(role, &joint);
     int last = cs_role_add_wait(role, cs_arena_printf(program->arena, "%s.wait", joint.name), collective);
     cs_pairs_add(role->edges, pack, collective);
-    cs_pairs_add(role->uses, collective,
-                 cs_role_add_buffer(role, in, (gint64)(cs_buckets_bytes_in(call, ranks) / 2), pack));
+    add_flat_buffer(role, in, (gint64)(cs_buckets_bytes_in(call, ranks) / 2), pack, collective);
     if (cs_buckets_bytes_out(call) > 0) {
         cs_pairs_add(role->edges, last, last + 1);
         last = add_copy(role, out, cs_buckets_bytes_out(call));
-        cs_pairs_add(role->uses, last, cs_role_add_buffer(role, joint.name, call->size_bytes, collective));
+        add_flat_buffer(role, joint.name, call->size_bytes, collective, last);
     }
     CS_EACH (member, cs_ints_span(bucket->members)) {
         now[member] = pack;
@@ -135,6 +141,7 @@ static void copy_edges_and_buffers(const CsRole *old, CsRole *role, const int *n
         int made_by = producer == CS_NONE ? CS_NONE : maker[producer] != CS_NONE ? maker[producer] : now[producer];
         int copy = cs_role_add_buffer(role, buffer->name, buffer->bytes, made_by);
         cs_role_buffer(role, copy)->kept = buffer->kept;
+        cs_role_buffer(role, copy)->use = buffer->use;
         /* A member's input is free once it is packed; a wait's uses follow from its call's. */
         CS_EACH (user, cs_lists_get(&old->users, index))
             if (user != producer && cs_role_task(old, user)->kind != CS_TASK_WAIT)
@@ -162,6 +169,7 @@ gboolean cs_buckets_make(const CsProgram *program, gint64 cap, CsBuckets *result
     g_auto(CsLists) placed = cs_lists_forward(count, places);
     *result = (CsBuckets){cs_program_new(program->arena, program->world, program->role_of, program->groups),
                           cs_ints_filled(count, CS_NONE)};
+    result->program->training = program->training;
     CsRole *role = cs_program_add_role(result->program);
     g_array_append_vals(role->connections, old->connections->data, old->connections->len);
     for (int index = 0; index < count; index++) {

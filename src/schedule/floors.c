@@ -85,10 +85,8 @@ static void lower_for_mates(const Context *context, CsSpan mates, CsFloor *floor
         while (at + 1 < samples->len && g_array_index(samples, Sample, at).size > size)
             at++;
         const Sample *least = &g_array_index(samples, Sample, at);
-        CsKernel copies = {CS_KERNEL_ELEMENTWISE,
-                           .bytes = cs_buckets_bytes_in(call, ranks) + cs_buckets_bytes_out(call)};
-        double copy_ns = (double)MAX(0, cs_kernel_time(&model->kernels, &model->topology->gpu, &copies).ns -
-                                            model->kernels.launch_ns - 2) /
+        double copied = cs_buckets_bytes_in(call, ranks) + cs_buckets_bytes_out(call);
+        double copy_ns = fmax(0, copied * cs_kernel_byte_ns(&model->kernels, &model->topology->gpu) - 2) /
                          cs_fold_class(job->fold, context->class)->speed;
         CsFloor *floor = &floors[task];
         floor->path_ns = (gint64)fmin((double)floor->path_ns, least->path + copy_ns);

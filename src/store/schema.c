@@ -11,7 +11,10 @@ static const char *const migrations[] = {
     "topology TEXT, schedule TEXT, estimator TEXT, version TEXT, gpus INTEGER, makespan_us REAL, step_time_us REAL, "
     "lower_bound_us REAL, above_bound REAL, compute_us REAL, interference_us REAL, comm_us REAL, hidden_comm_us REAL, "
     "exposed_comm_us REAL, peer_wait_us REAL, idle_us REAL, peak_memory_bytes INTEGER, memory_limit_bytes INTEGER, "
-    "fits INTEGER, critical_compute_us REAL, critical_comm_us REAL, busiest_link TEXT, busiest_link_utilization REAL);"
+    "fits INTEGER, critical_compute_us REAL, critical_comm_us REAL, busiest_link TEXT, busiest_link_utilization REAL, "
+    "tokens_per_s REAL, mfu REAL, pipeline_bubble REAL, weight_bytes INTEGER, gradient_bytes INTEGER, optimizer_bytes "
+    "INTEGER, activation_bytes INTEGER, comm_buffer_bytes INTEGER);"
+    "CREATE TABLE notes (" OF_RUN "text TEXT" IN_ORDER
     "CREATE TABLE texts (sha256 TEXT PRIMARY KEY, text TEXT NOT NULL);"
     "CREATE TABLE run_texts (" OF_RUN "kind TEXT, name TEXT, sha256 TEXT REFERENCES texts" IN_ORDER
     "CREATE VIEW inputs AS SELECT run_id, position, kind, name, text FROM run_texts JOIN texts USING (sha256);"

@@ -26,6 +26,7 @@ static CsScenario *create(GPtrArray *warnings)
     CsScenario *scenario = g_new0(CsScenario, 1);
     scenario->report = cs_pass_report_new();
     scenario->warnings = warnings;
+    scenario->timelines = TRUE;
     return scenario;
 }
 
@@ -190,7 +191,7 @@ static void label(const CsScenario *scenario, CsResult *result, int schedule)
 
 static CsResult *analyse(const CsScenario *scenario, const CsSchedule *schedule, const CsRun *run, GError **error)
 {
-    g_autoptr(CsResult) result = cs_analysis_run(run);
+    g_autoptr(CsResult) result = cs_analysis_run(run, scenario->timelines);
     return cs_check_schedule(scenario->program, schedule, run, result->summary.peak_bytes, error)
                ? g_steal_pointer(&result)
                : NULL;
@@ -205,12 +206,18 @@ static CsResult *analyse_unfolded(const CsScenario *scenario, const CsSchedule *
     return run ? analyse(scenario, schedule, run, error) : NULL;
 }
 
+CsRun *cs_scenario_run(const CsScenario *scenario, int index, CsSchedule **schedule, GError **error)
+{
+    *schedule = cs_schedule_new(index, &scenario->request, error);
+    return *schedule ? cs_engine_run((*schedule)->job, (*schedule)->order, error) : NULL;
+}
+
 /* Schedules are always found on the folded job, so that folding changes no order. */
 static CsResult *simulate_one(CsScenario *scenario, int index, const CsRun *as_written, gint64 *bound_ns,
                               GError **error)
 {
-    g_autoptr(CsSchedule) schedule = cs_schedule_new(index, &scenario->request, error);
-    g_autoptr(CsRun) run = schedule ? cs_engine_run(schedule->job, schedule->order, error) : NULL;
+    g_autoptr(CsSchedule) schedule = NULL;
+    g_autoptr(CsRun) run = cs_scenario_run(scenario, index, &schedule, error);
     if (!run)
         return NULL;
     CsResult *result =

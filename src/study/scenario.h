@@ -26,6 +26,7 @@ typedef struct {
     CsJob *job;
     CsScheduleRequest request;
     gboolean folds;
+    gboolean timelines; /* whether results get one; a caller may turn it off */
 
     GArray *inputs; /* CsStoreInput, whose text is in the program's arena */
 } CsScenario;
@@ -39,6 +40,9 @@ void cs_scenario_free(CsScenario *scenario);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsScenario, cs_scenario_free)
 
 CsPassContext cs_scenario_pass_context(CsScenario *scenario);
+
+/* The engine's run of one schedule, folded. The caller frees `*schedule` after the run, and also if there is none. */
+CsRun *cs_scenario_run(const CsScenario *scenario, int index, CsSchedule **schedule, GError **error);
 
 /* Returns a CsResult for each of `schedules`, which are indices into cs_schedule_names. */
 GPtrArray *cs_scenario_simulate(CsScenario *scenario, CsSpan schedules, GError **error);

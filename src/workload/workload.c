@@ -3,7 +3,7 @@
 #include "base/catalog.h"
 #include "base/text.h"
 #include "workload/fx/fx.h"
-#include "workload/yaml/graph_yaml.h"
+#include "workload/yaml/described.h"
 
 static const struct {
     gboolean (*recognises)(const char *text); /* NULL takes anything */
@@ -11,7 +11,7 @@ static const struct {
     const char *name;
 } front_ends[] = {
     {cs_fx_recognises, cs_fx_read, "a PyTorch FX graph"},
-    {NULL, cs_graph_yaml_read, "graph YAML"},
+    {NULL, cs_described_read, "YAML"},
 };
 
 static void source_free(gpointer data)
@@ -79,7 +79,7 @@ CsWorkload *cs_workload_load(const char *const *names, const CsLoadContext *cont
 {
     g_autoptr(GPtrArray) sources = cs_sources_new();
     for (; *names; names++) {
-        g_autofree char *path = cs_catalog_find(CS_CATALOG_TRACES, *names, NULL, NULL, error);
+        g_autofree char *path = cs_catalog_find(CS_CATALOG_WORKLOADS, *names, NULL, NULL, error);
         char *text = path ? cs_text_load(path, error) : NULL;
         if (!text)
             return NULL;

@@ -36,7 +36,7 @@ START_TEST(prefetches_as_far_as_memory_allows)
     ck_assert_str_eq(column(simulate(layers, QUIET "--schedule best --memory-limit 199"), "step_time_us"), "15000");
     Output none = collsim("simulate g.yaml -t dgx-h100 --schedule best --memory-limit 99 --no-store --format csv");
     assert_contains(none.err, "no order was found that fits in 99 B; best is the leanest, at 100 B");
-    assert_contains(none.out, ",100,99,false,");
+    assert_contains(none.out, ",100,,,,,,99,false,");
 }
 END_TEST
 

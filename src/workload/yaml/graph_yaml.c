@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-#include "base/catalog.h"
-#include "base/names.h"
-#include "base/yaml.h"
 #include "graph/rewrite.h"
 #include "workload/yaml/op_list.h"
 #include "workload/yaml/op_yaml.h"
@@ -58,19 +55,6 @@ static void read_group(CsGraph *graph, CsFields *fields, const char *name)
     }
 }
 
-static gboolean check_kind(const CsDoc *doc, GError **error)
-{
-    static const char *const kinds[] = {"graph", NULL};
-    const CsDoc *kind = cs_doc_get(doc, "kind");
-    int index;
-    if (kind && kind->text)
-        return cs_names_parse(kinds, kind->text, "kind of workload", &index, error) || cs_doc_blame(kind, error);
-    if (cs_doc_get(doc, "gpu") || cs_doc_get(doc, "node"))
-        return cs_doc_fail(doc, error, "this is a topology, not a workload; pass it with --topology");
-    return cs_doc_get(doc, "ops") ||
-           cs_doc_fail(doc, error, "not a workload: expected YAML with \"kind: graph\", or a graph printed by PyTorch");
-}
-
 static gboolean read_header(CsWorkload *workload, const CsDoc *doc, int cluster_ranks, GError **error)
 {
     g_autoptr(CsFields) fields = cs_fields_new(doc);
@@ -108,19 +92,10 @@ static gboolean mark_outputs(CsGraph *graph, const CsOpList *list, const CsDoc *
     return TRUE;
 }
 
-gboolean cs_graph_yaml_read(CsWorkload *workload, const GPtrArray *sources, const CsLoadContext *context,
-                            GError **error)
+gboolean cs_graph_yaml_read(CsWorkload *workload, CsDoc *doc, const CsLoadContext *context, GError **error)
 {
-    const CsSource *source = g_ptr_array_index(sources, 0);
-    g_autoptr(CsDoc) doc = cs_yaml_parse(source->text, source->name, error);
-    if (!doc || !cs_yaml_extend(doc, CS_CATALOG_TRACES, error) || !check_kind(doc, error))
+    if (!read_header(workload, doc, context->cluster_ranks, error))
         return FALSE;
-    if (sources->len > 1)
-        return cs_fail(error, "a graph YAML file is a whole workload: give one, not %u", sources->len);
-    if (!cs_settings_apply(context->settings, CS_SCOPE_WORKLOAD, doc, error) ||
-        !read_header(workload, doc, context->cluster_ranks, error))
-        return FALSE;
-    cs_sources_add(workload->inputs, source->name, cs_yaml_write(doc));
     g_autoptr(CsOpList) list = cs_op_list_new(cs_doc_get(doc, "tensors"), cs_doc_get(doc, "ops"), error);
     if (!list)
         return FALSE;

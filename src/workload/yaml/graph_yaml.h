@@ -3,5 +3,4 @@
 
 #include "workload/workload.h"
 
-gboolean cs_graph_yaml_read(CsWorkload *workload, const GPtrArray *sources, const CsLoadContext *context,
-                            GError **error);
+gboolean cs_graph_yaml_read(CsWorkload *workload, CsDoc *doc, const CsLoadContext *context, GError **error);

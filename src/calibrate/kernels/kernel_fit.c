@@ -1,0 +1,52 @@
+#include "calibrate/kernels/kernel_fit.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "calibrate/regression.h"
+
+typedef struct {
+    const CsGpu *gpu;
+    const GArray *points;
+} Measured;
+
+double cs_kernel_fit_predict(const CsKernelTables *tables, const CsGpu *gpu, const CsKernelPoint *point)
+{
+    CsKernel kernel = point->kernel;
+    kernel.launcher = CS_BENCHMARK;
+    return cs_kernel_time_us(tables, gpu, &kernel);
+}
+
+static void evaluate(const double *values, double *misses, gconstpointer data)
+{
+    const Measured *measured = data;
+    CsKernelTables tables;
+    memcpy(&tables, values, sizeof tables);
+    for (guint i = 0; i < measured->points->len; i++) {
+        const CsKernelPoint *point = &g_array_index(measured->points, CsKernelPoint, i);
+        misses[i] = log(cs_kernel_fit_predict(&tables, measured->gpu, point) / point->time_us);
+    }
+}
+
+gboolean cs_kernel_fit(CsKernelTables *tables, const CsGpu *gpu, const GArray *points, GError **error)
+{
+    CsKernelPriors priors;
+    if (!cs_kernel_priors_load(&priors, error))
+        return FALSE;
+    priors.usual = *tables;
+    g_autofree double *weights = g_new(double, points->len + 1);
+    for (guint i = 0; i < points->len; i++)
+        weights[i] = 1;
+    CsRegression regression = {CS_KERNEL_PARAMS,
+                               (int)points->len,
+                               cs_params_array(&priors.least),
+                               cs_params_array(&priors.usual),
+                               cs_params_array(&priors.most),
+                               weights,
+                               .pull = 0.05,
+                               .scale = 0.1,
+                               evaluate,
+                               &(Measured){gpu, points}};
+    cs_regression_run(&regression, cs_params_array(tables));
+    return TRUE;
+}

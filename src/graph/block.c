@@ -1,0 +1,51 @@
+#include "graph/block.h"
+
+#include <string.h>
+
+void cs_instance_clear(CsInstance *instance)
+{
+    g_clear_pointer(&instance->now, g_free);
+}
+
+static CsSpan renumber(const CsInstance *instance, CsGraph *graph, CsSpan old)
+{
+    int *items = old.length ? cs_arena_array(graph->arena, int, old.length) : NULL;
+    for (int i = 0; i < old.length; i++)
+        items[i] = instance->now[old.items[i]];
+    return (CsSpan){items, old.length};
+}
+
+static const char *join(CsGraph *graph, const char *prefix, const char *name)
+{
+    char *joined = cs_arena_alloc(graph->arena, strlen(prefix) + strlen(name) + 1);
+    g_stpcpy(g_stpcpy(joined, prefix), name);
+    return joined;
+}
+
+int cs_instance_advance(CsInstance *instance, CsGraph *graph, const int *ports)
+{
+    int count = cs_graph_length(instance->block), result = CS_NONE;
+    if (!instance->now) {
+        instance->now = g_new(int, count);
+        instance->kernels = graph->kernels;
+        graph->kernels += instance->block->kernels;
+    }
+    for (int first = instance->next; instance->next < count; instance->next++) {
+        const CsNode *node = cs_graph_node(instance->block, instance->next);
+        if (node->opens_graph && instance->next > first)
+            break;
+        if (node->op->form == CS_FORM_INPUT) {
+            instance->now[instance->next] = *ports++;
+            continue;
+        }
+        int index = instance->now[instance->next] = cs_graph_add(graph, node);
+        CsNode *copy = cs_graph_node(graph, index);
+        copy->name = join(graph, instance->prefix, node->name);
+        copy->inputs = renumber(instance, graph, node->inputs);
+        copy->after = renumber(instance, graph, node->after);
+        copy->kernel += node->kernel ? instance->kernels : 0;
+        copy->output = FALSE;
+        result = node->output ? index : result;
+    }
+    return result;
+}
