@@ -1,0 +1,6 @@
+/* Works through the plan. Every rank of the job makes the call; rank 0 writes the output and shows the progress. */
+#pragma once
+
+#include "rank.h"
+
+void bench_run(BenchRank *rank);
