@@ -6,9 +6,12 @@
 extern const CsCommand cs_estimate_command;
 extern const CsCommand cs_inspect_command;
 extern const CsCommand cs_simulate_command;
+extern const CsCommand cs_sweep_command;
 extern const CsCommand cs_runs_command;
 extern const CsCommand cs_show_command;
 extern const CsCommand cs_query_command;
+extern const CsCommand cs_merge_command;
+extern const CsCommand cs_delete_command;
 extern const CsCommand cs_plot_timeline_command;
 extern const CsCommand cs_plot_bandwidth_command;
 extern const CsCommand cs_export_schedule_command;
@@ -21,9 +24,12 @@ static const CsCommand *const cs_commands[] = {
     &cs_estimate_command,
     &cs_inspect_command,
     &cs_simulate_command,
+    &cs_sweep_command,
     &cs_runs_command,
     &cs_show_command,
     &cs_query_command,
+    &cs_merge_command,
+    &cs_delete_command,
     &cs_plot_timeline_command,
     &cs_plot_bandwidth_command,
     &cs_export_schedule_command,

@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 #include "report/results.h"
 #include "report/timeline.h"
+#include "store/query.h"
 #include "store/store.h"
 
 static CsStore *open_store(CsCli *cli, const GOptionEntry *options, GError **error)
@@ -47,7 +48,7 @@ static gboolean run_show(CsCli *cli, GError **error)
 static gboolean run_query(CsCli *cli, GError **error)
 {
     g_autoptr(CsStore) store = open_store(cli, NULL, error);
-    g_autoptr(CsTable) table = store ? cs_store_query(store, cli->arguments[0], error) : NULL;
+    g_autoptr(CsTable) table = store ? cs_query_run(store, cli->arguments[0], NULL, error) : NULL;
     if (table)
         cs_render(cli->out, table, cli->format);
     return table != NULL;

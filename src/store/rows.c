@@ -31,7 +31,8 @@ static void bind(sqlite3_stmt *insert, int index, const CsField *field, gconstpo
         sqlite3_bind_double(insert, index, CS_RECORD_FIELD(double, record, field));
     else if (field->type == CS_FIELD_TIME)
         sqlite3_bind_double(insert, index, (double)CS_RECORD_FIELD(gint64, record, field) / 1e3);
-    else if (field->type == CS_FIELD_ID && !CS_RECORD_FIELD(gint64, record, field))
+    else if ((field->type == CS_FIELD_ID && !CS_RECORD_FIELD(gint64, record, field)) ||
+             (field->type == CS_FIELD_BYTES && CS_RECORD_FIELD(gint64, record, field) < 0))
         sqlite3_bind_null(insert, index);
     else
         sqlite3_bind_int64(insert, index, CS_RECORD_FIELD(gint64, record, field));
@@ -61,11 +62,14 @@ void cs_rows_read(sqlite3_stmt *select, const CsRecordType *type, gpointer recor
 {
     for (int i = 0; type->fields[i].key; i++) {
         const CsField *field = &type->fields[i];
+        gboolean none = sqlite3_column_type(select, i) == SQLITE_NULL;
         if (field->type == CS_FIELD_TEXT)
             CS_RECORD_FIELD(const char *, record, field) =
                 cs_arena_strdup(arena, (const char *)sqlite3_column_text(select, i));
         else if (field->type == CS_FIELD_REAL || field->type == CS_FIELD_PERCENT)
-            CS_RECORD_FIELD(double, record, field) = sqlite3_column_double(select, i);
+            CS_RECORD_FIELD(double, record, field) = none ? NAN : sqlite3_column_double(select, i);
+        else if (field->type == CS_FIELD_BYTES && none)
+            CS_RECORD_FIELD(gint64, record, field) = -1;
         else if (field->type == CS_FIELD_TIME)
             CS_RECORD_FIELD(gint64, record, field) = cs_round(1e3 * fmax(0, sqlite3_column_double(select, i)));
         else

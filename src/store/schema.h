@@ -10,6 +10,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 /* Refuses a file that is not ours, or is from a newer version. `version` is 0 for an empty one. */
 gboolean cs_schema_check(sqlite3 *db, int *version, GError **error);
 
+/* The same from the file's first bytes, since SQLite may write to a file that it merely opens. Call it only while this
+ * process has no transaction on the file: closing it drops the process's locks. */
+gboolean cs_schema_check_file(const char *path, GError **error);
+
 /* Brings the schema up to date, inside the caller's transaction. */
 gboolean cs_schema_migrate(sqlite3 *db, GError **error);
 

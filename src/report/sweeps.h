@@ -1,0 +1,9 @@
+/* The points of a study, a line for each, and what they show. */
+#pragma once
+
+#include "report/render.h"
+#include "store/points.h"
+
+/* Leaves out the points that are not done. In JSON and CSV a point that is invalid has an `error` and no figures, and
+ * the keys that changed nothing are warnings; for people they are part of the report. */
+void cs_report_study(GString *out, const CsStudy *study, CsFormat format, GPtrArray *warnings);

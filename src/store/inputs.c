@@ -1,0 +1,187 @@
+#include "store/inputs.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/catalog.h"
+#include "base/names.h"
+#include "base/settings.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "base/yaml.h"
+#include "config.h"
+
+enum { LONGEST_DESCRIPTION = 1 << 16 }; /* a longer workload is a graph, and not worth parsing for each run */
+
+static const CsField input_fields[] = {
+    CS_FIELD(CsStoreInput, kind, "kind", NULL, TEXT),
+    CS_FIELD(CsStoreInput, name, "name", NULL, TEXT),
+    CS_FIELD(CsStoreInput, text, "text", NULL, TEXT),
+    {0},
+};
+
+static const CsField parameter_fields[] = {
+    CS_FIELD(CsParameter, key, "key", NULL, TEXT),
+    CS_FIELD(CsParameter, value, "value", NULL, TEXT),
+    CS_FIELD(CsParameter, number, "number", NULL, REAL),
+    {0},
+};
+
+const CsRecordType cs_input_type = {"inputs", sizeof(CsStoreInput), input_fields};
+const CsRecordType cs_parameter_type = {"parameters", sizeof(CsParameter), parameter_fields};
+
+GArray *cs_inputs_copy(const GArray *inputs, CsArena *arena)
+{
+    GArray *copy = cs_record_array_new(&cs_input_type);
+    for (guint i = 0; i < inputs->len; i++) {
+        const CsStoreInput *input = &g_array_index(inputs, CsStoreInput, i);
+        CsStoreInput own = {cs_arena_strdup(arena, input->kind), cs_arena_strdup(arena, input->name),
+                            cs_arena_strdup(arena, input->text)};
+        g_array_append_val(copy, own);
+    }
+    return copy;
+}
+
+double cs_inputs_number(const char *value)
+{
+    double number;
+    gint64 whole;
+    if (!value || !strchr("+-.0123456789", value[strspn(value, " ")]))
+        return NAN;
+    if (cs_units_parse_number(value, &number, NULL) || cs_units_parse_rate(value, &number, NULL) ||
+        cs_units_parse_flops(value, &number, NULL))
+        return number;
+    if (cs_units_parse_time(value, &whole, NULL))
+        return (double)whole / 1e3;
+    return cs_units_parse_size(value, &whole, NULL) ? (double)whole : NAN;
+}
+
+typedef struct {
+    GArray *parameters;
+    GHashTable *places; /* a key's index, plus 1 */
+    CsArena *arena;
+    gboolean in_full;
+} Keys;
+
+static void put(Keys *keys, const char *key, const char *value)
+{
+    CsParameter parameter = {cs_arena_strdup(keys->arena, key), cs_arena_strdup(keys->arena, value),
+                             cs_inputs_number(value)};
+    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(keys->places, key));
+    if (place) {
+        g_array_index(keys->parameters, CsParameter, place - 1) = parameter;
+        return;
+    }
+    g_array_append_val(keys->parameters, parameter);
+    g_hash_table_insert(keys->places, (gpointer)parameter.key, GUINT_TO_POINTER(keys->parameters->len));
+}
+
+static gboolean is_flat_list(const CsDoc *doc)
+{
+    for (int i = 0; i < cs_doc_length(doc); i++)
+        if (cs_doc_at(doc, i)->items)
+            return FALSE;
+    return doc->kind == CS_DOC_LIST;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the YAML reader bounds the depth
+static void flatten(Keys *keys, const char *path, const CsDoc *doc)
+{
+    static const char *const bulky[] = {"ops", "tensors", "outputs", NULL};
+    if (!doc->items || is_flat_list(doc)) {
+        g_autofree char *list = doc->items ? g_strchomp(cs_yaml_write(doc)) : NULL;
+        put(keys, path, list ? list : doc->text);
+        return;
+    }
+    for (int i = 0; i < cs_doc_length(doc); i++) {
+        const CsDoc *item = cs_doc_at(doc, i), *id = cs_doc_get(item, "id");
+        if (!*path && !keys->in_full && cs_names_find(bulky, item->key) >= 0)
+            continue;
+        CsLabel index = cs_units_number(i);
+        const char *step = item->key ? item->key : id && id->text ? id->text : index.text;
+        g_autofree char *longer = g_strconcat(path, *path ? "." : "", step, NULL);
+        flatten(keys, longer, item);
+    }
+}
+
+/* The topology's text already holds its settings. */
+static gboolean is_resolved(const CsStoreInput *input)
+{
+    return !g_strcmp0(input->kind, "option") && !g_ascii_strncasecmp(input->text, "topology.", strlen("topology."));
+}
+
+static void add_setting(Keys *keys, const char *assignment)
+{
+    g_autoptr(GPtrArray) settings = cs_settings_parse((const char *const[]){assignment, NULL}, NULL);
+    const CsSetting *setting = settings ? g_ptr_array_index(settings, 0) : NULL;
+    if (!setting)
+        return;
+    g_autofree char *path =
+        g_strconcat(setting->scope == CS_SCOPE_SIMULATION ? "simulation." : "", setting->path, NULL);
+    flatten(keys, path, setting->value);
+}
+
+GArray *cs_inputs_parameters(const GArray *inputs, gboolean in_full, CsArena *arena)
+{
+    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
+    Keys keys = {cs_record_array_new(&cs_parameter_type), places, arena, in_full};
+    for (guint i = 0, workloads = 0; i < inputs->len; i++) {
+        const CsStoreInput *input = &g_array_index(inputs, CsStoreInput, i);
+        if (!g_strcmp0(input->kind, "option")) {
+            if (!is_resolved(input))
+                add_setting(&keys, input->text);
+            continue;
+        }
+        gboolean cluster = !g_strcmp0(input->kind, "topology");
+        gboolean wanted = cluster || (!workloads++ && (in_full || strlen(input->text) <= LONGEST_DESCRIPTION));
+        g_autoptr(CsDoc) doc = wanted ? cs_yaml_parse(input->text, input->kind, NULL) : NULL;
+        if (doc && doc->kind == CS_DOC_MAP) {
+            flatten(&keys, cluster ? "topology" : "", doc);
+        } else if (in_full) {
+            g_autofree char *key = g_strdup_printf("workload file %u", workloads);
+            g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, input->text, -1);
+            put(&keys, key, cs_arena_printf(arena, "sha256 %.12s", sum));
+        }
+    }
+    return keys.parameters;
+}
+
+static void feed(GChecksum *sum, const char *text)
+{
+    g_checksum_update(sum, (const guchar *)(text ? text : ""), text ? (gssize)strlen(text) + 1 : 1);
+}
+
+char *cs_inputs_digest_tables(GError **error)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_auto(GStrv) names = cs_catalog_list(CS_CATALOG_COLLECTIVES);
+    feed(sum, CS_VERSION);
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = cs_catalog_find_shipped(CS_CATALOG_COLLECTIVES, *name, error);
+        g_autofree char *text = path ? cs_text_load(path, error) : NULL;
+        if (!text)
+            return NULL;
+        feed(sum, *name);
+        feed(sum, text);
+    }
+    return g_strdup(g_checksum_get_string(sum));
+}
+
+char *cs_inputs_fingerprint(const GArray *inputs, const CsSummary *run, const char *tables)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    feed(sum, tables);
+    feed(sum, run->schedule);
+    feed(sum, run->estimator);
+    feed(sum, cs_units_number((double)run->limit_bytes).text);
+    for (guint i = 0; i < inputs->len; i++) {
+        const CsStoreInput *input = &g_array_index(inputs, CsStoreInput, i);
+        if (is_resolved(input))
+            continue;
+        g_autofree char *name = g_path_get_basename(input->name);
+        feed(sum, input->kind);
+        feed(sum, name);
+        feed(sum, input->text);
+    }
+    return g_strdup(g_checksum_get_string(sum));
+}

@@ -1,0 +1,62 @@
+#include "store/points.h"
+
+#include <string.h>
+
+static void point_free(gpointer data)
+{
+    CsPoint *point = data;
+    g_strfreev(point->assignments);
+    g_clear_pointer(&point->result, cs_result_free);
+    g_clear_error(&point->problem);
+    g_free(point);
+}
+
+CsStudy *cs_study_new(const char *command, const char *name, const char *identity, gint64 size)
+{
+    g_autofree char *all = identity ? g_strjoin("\n", command, name ? name : "", identity, NULL) : NULL;
+    CsStudy *study = g_new(CsStudy, 1);
+    *study = (CsStudy){all ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, all, -1) : g_uuid_string_random(),
+                       g_strdup(command), g_strdup(name), size, g_ptr_array_new_with_free_func(point_free)};
+    return study;
+}
+
+void cs_study_free(CsStudy *study)
+{
+    g_free(study->uid);
+    g_free(study->command);
+    g_free(study->name);
+    g_ptr_array_unref(study->points);
+    g_free(study);
+}
+
+CsPoint *cs_study_add(CsStudy *study, gint64 position, const char *const *assignments)
+{
+    CsPoint *point = g_new0(CsPoint, 1);
+    point->position = position;
+    point->assignments = assignments ? g_strdupv((GStrv)assignments) : g_new0(char *, 1);
+    g_ptr_array_add(study->points, point);
+    return point;
+}
+
+GStrv cs_study_keys(const CsStudy *study)
+{
+    GPtrArray *keys = g_ptr_array_new();
+    for (guint i = 0; i < study->points->len; i++) {
+        for (char **assignment = cs_study_point(study, i)->assignments; *assignment; assignment++) {
+            g_autofree char *key = g_strndup(*assignment, strcspn(*assignment, "="));
+            if (!g_ptr_array_find_with_equal_func(keys, key, g_str_equal, NULL))
+                g_ptr_array_add(keys, g_steal_pointer(&key));
+        }
+    }
+    g_ptr_array_add(keys, NULL);
+    return (GStrv)g_ptr_array_free(keys, FALSE);
+}
+
+const char *cs_point_value(const CsPoint *point, const char *key)
+{
+    gsize length = strlen(key);
+    for (char **assignment = point->assignments; *assignment; assignment++)
+        if (!strncmp(*assignment, key, length) && (*assignment)[length] == '=')
+            return *assignment + length + 1;
+    return NULL;
+}

@@ -1,0 +1,173 @@
+#include "store/query.h"
+
+#include <string.h>
+
+#include "base/arith.h"
+#include "base/names.h"
+#include "store/store.h"
+
+enum { MOST_CELLS = 50000000 };
+
+/* Each may use `chosen`, which is the runs in question with their `settings`, and `chosen_studies`. */
+static const struct {
+    const char *name, *question, *sql;
+} named[] = {
+    {"fastest", "Which runs that fit are the fastest?",
+     "SELECT id, workload, topology, gpus, settings, step_time_us, exposed_comm_us, peak_memory_bytes FROM chosen "
+     "WHERE fits ORDER BY step_time_us, id LIMIT 20"},
+    {"exposed", "Which runs lose the most to communication, and to which collective?",
+     "SELECT id, workload, gpus, settings, round(100 * exposed_comm_us / makespan_us, 1) AS exposed_percent, "
+     "(SELECT collective || coalesce(' in ' || \"group\", '') FROM collectives WHERE run_id = id AND exposed_us > 0 "
+     "ORDER BY exposed_us DESC, position) AS most_exposed, busiest_link FROM chosen "
+     "ORDER BY exposed_percent DESC, id LIMIT 20"},
+    {"collectives", "What does each collective cost?",
+     "SELECT id, settings, \"group\", collective, calls, size_bytes, time_us, exposed_us FROM chosen "
+     "JOIN collectives ON run_id = id ORDER BY id, exposed_us DESC, position"},
+    {"memory", "Which runs do not fit, and by how much?",
+     "SELECT id, workload, gpus, settings, peak_memory_bytes, peak_memory_bytes - memory_limit_bytes AS excess_bytes "
+     "FROM chosen WHERE NOT fits ORDER BY excess_bytes, id"},
+    {"tradeoff", "Which runs does no other beat in both time and memory?",
+     "SELECT id, workload, gpus, settings, step_time_us, peak_memory_bytes, fits FROM (SELECT *, "
+     "min(peak_memory_bytes) OVER (PARTITION BY workload, gpus ORDER BY step_time_us, peak_memory_bytes, id "
+     "ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS leanest FROM chosen) "
+     "WHERE leanest IS NULL OR peak_memory_bytes < leanest ORDER BY workload, gpus, step_time_us"},
+    {"ops", "Which ops take the most time on a rank? (Of runs with a stored timeline.)",
+     "SELECT id, settings, op, count(*) AS tasks, sum(end_us - start_us) AS time_us FROM chosen "
+     "JOIN (SELECT run_id, rank, op, kind, start_us, end_us FROM tasks) AS t ON run_id = id WHERE kind != 'wait' "
+     "AND rank = (SELECT rank FROM tasks WHERE run_id = id AND position = 0) "
+     "GROUP BY id, op ORDER BY id, time_us DESC, op"},
+    {"invalid", "Which points could not be simulated, and why?",
+     "SELECT name, settings, error FROM chosen_studies JOIN points ON study_id = id WHERE run_id IS NULL "
+     "ORDER BY id, position"},
+    {"studies", "What has been simulated, and is it complete?",
+     "SELECT command, name, updated, size AS points, count(run_id) AS valid, count(error) AS invalid, "
+     "size - count(position) AS missing, min(run_id) AS first_run FROM chosen_studies "
+     "LEFT JOIN points ON study_id = id GROUP BY id ORDER BY sequence"},
+};
+
+CsTable *cs_query_list(void)
+{
+    CsTable *table = cs_table_new();
+    cs_table_add_column(table, "name", "name");
+    cs_table_add_column(table, "question", "question");
+    for (gsize i = 0; i < G_N_ELEMENTS(named); i++) {
+        cs_table_add_cell(table, CS_SQL_TEXT(named[i].name));
+        cs_table_add_cell(table, CS_SQL_TEXT(named[i].question));
+    }
+    return table;
+}
+
+static char *spell_out(CsStore *store, const char *name, const char *run, GError **error)
+{
+    const char *names[G_N_ELEMENTS(named) + 1] = {NULL};
+    for (gsize i = 0; i < G_N_ELEMENTS(named); i++)
+        names[i] = named[i].name;
+    int index;
+    CsStoreChoice choice = {0};
+    if (!cs_names_parse(names, name, "query", &index, error) || (run && !cs_store_choose(store, run, &choice, error)))
+        return NULL;
+    g_autofree char *runs = run ? cs_store_choice_sql(choice) : g_strdup("1");
+    return g_strdup_printf(
+        "WITH chosen_studies AS (SELECT * FROM studies WHERE %d OR id = %" G_GINT64_FORMAT
+        " OR id IN (SELECT study_id FROM points WHERE run_id = %" G_GINT64_FORMAT ")), "
+        "chosen AS (SELECT *, (SELECT settings FROM points WHERE run_id = runs.id ORDER BY study_id = %" G_GINT64_FORMAT
+        " DESC, study_id) AS settings FROM runs WHERE %s) %s",
+        !run, choice.study, choice.run, choice.study, runs, named[index].sql);
+}
+
+/* With `units`, a column's name says how people should see it. */
+static CsCell read_cell(sqlite3_stmt *statement, int column, gboolean units)
+{
+    const char *name = sqlite3_column_name(statement, column);
+    int type = sqlite3_column_type(statement, column);
+    if (type != SQLITE_INTEGER && type != SQLITE_FLOAT)
+        return CS_SQL_TEXT((const char *)sqlite3_column_text(statement, column));
+    if (units && g_str_has_suffix(name, "_us"))
+        return (CsCell){CS_FIELD_TIME, .integer = cs_round(1e3 * sqlite3_column_double(statement, column))};
+    if (type == SQLITE_FLOAT)
+        return CS_SQL_REAL(sqlite3_column_double(statement, column));
+    return (CsCell){units && g_str_has_suffix(name, "_bytes") ? CS_FIELD_BYTES : CS_FIELD_INT,
+                    .integer = sqlite3_column_int64(statement, column)};
+}
+
+/* SQLite's complaint, with the nearest name if it is about a table or a column. */
+static gboolean refuse(CsStore *store, GError **error)
+{
+    g_autofree char *message = g_strdup(sqlite3_errmsg(store->db));
+    gboolean table = g_str_has_prefix(message, "no such table: ");
+    if (sqlite3_errcode(store->db) != SQLITE_ERROR)
+        return cs_schema_fail(store->db, error) || cs_store_blame(store, error);
+    if (!table && !g_str_has_prefix(message, "no such column: "))
+        return cs_fail(error, "the query: %s", message);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autoptr(sqlite3_stmt) select =
+        cs_store_prepare(store,
+                         "SELECT DISTINCT CASE WHEN ? THEN t.name ELSE c.name END FROM sqlite_master AS t, "
+                         "pragma_table_info(t.name) AS c WHERE t.name NOT LIKE 'sqlite%'",
+                         CS_SQL(CS_SQL_INT(table)), NULL);
+    while (select && sqlite3_step(select) == SQLITE_ROW)
+        g_strv_builder_add(builder, (const char *)sqlite3_column_text(select, 0));
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    const char *name = strrchr(message, '.') ? strrchr(message, '.') + 1 : strchr(message, ':') + 2;
+    if (g_strv_contains((const char *const *)names, name))
+        return cs_fail(error, "the query: %s; it is in another table", message);
+    g_autofree char *advice = cs_names_advise((const char *const *)names, name);
+    return cs_fail(error, "the query: %s; %s", message, advice);
+}
+
+static gboolean prepare(CsStore *store, const char *sql, sqlite3_stmt **statement, GError **error)
+{
+    const char *rest;
+    g_autoptr(sqlite3_stmt) second = NULL;
+    if (sqlite3_prepare_v2(store->db, sql, -1, statement, &rest) != SQLITE_OK)
+        return refuse(store, error);
+    if (!*statement || sqlite3_prepare_v2(store->db, rest, -1, &second, NULL) != SQLITE_OK || second)
+        return cs_fail(error, "the query must be one SQL statement");
+    return (sqlite3_stmt_readonly(*statement) && sqlite3_column_count(*statement)) ||
+           cs_fail(error, "a query may only read the database");
+}
+
+/* People see the unit beside each figure, and not in the title. */
+static char *title_of(const char *key)
+{
+    gboolean unit = g_str_has_suffix(key, "_us") || g_str_has_suffix(key, "_bytes");
+    return g_strdelimit(unit ? g_strndup(key, strrchr(key, '_') - key) : g_strdup(strcmp(key, "id") ? key : "run"), "_",
+                        ' ');
+}
+
+static CsTable *run_sql(CsStore *store, const char *sql, gboolean units, GError **error)
+{
+    g_autoptr(sqlite3_stmt) statement = NULL;
+    if (!prepare(store, sql, &statement, error))
+        return NULL;
+    g_autoptr(CsTable) table = cs_table_new();
+    table->exact = TRUE;
+    int columns = sqlite3_column_count(statement), status;
+    for (int i = 0; i < columns; i++) {
+        const char *key = sqlite3_column_name(statement, i);
+        g_autofree char *title = units ? title_of(key) : NULL;
+        cs_table_add_column(table, key, title ? title : key);
+    }
+    while ((status = sqlite3_step(statement)) == SQLITE_ROW && table->cells->len <= MOST_CELLS)
+        for (int i = 0; i < columns; i++)
+            cs_table_add_cell(table, read_cell(statement, i, units));
+    if (status == SQLITE_DONE)
+        return g_steal_pointer(&table);
+    if (status == SQLITE_ROW)
+        cs_fail(error, "the query gives more than %d cells; add a LIMIT", MOST_CELLS);
+    else
+        refuse(store, error);
+    return NULL;
+}
+
+CsTable *cs_query_run(CsStore *store, const char *query, const char *run, GError **error)
+{
+    if (*query && !query[strspn(query, G_CSET_a_2_z G_CSET_A_2_Z "-_")]) {
+        g_autofree char *sql = spell_out(store, query, run, error);
+        return sql ? run_sql(store, sql, TRUE, error) : NULL;
+    }
+    if (!run)
+        return run_sql(store, query, FALSE, error);
+    cs_fail(error, "unexpected argument \"%s\": only a named query takes a RUN", run);
+    return NULL;
+}
