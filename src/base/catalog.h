@@ -6,6 +6,7 @@
 
 #define CS_CATALOG_GPUS "models/gpus"
 #define CS_CATALOG_COLLECTIVES "models/collectives"
+#define CS_CATALOG_MODELS "models/llm"
 #define CS_CATALOG_TOPOLOGIES "topologies"
 #define CS_CATALOG_WORKLOADS "traces or models/llm" /* folders that are searched as one */
 

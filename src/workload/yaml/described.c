@@ -3,12 +3,13 @@
 #include "base/catalog.h"
 #include "base/names.h"
 #include "base/yaml.h"
+#include "workload/llm/hub_config.h"
+#include "workload/llm/llm.h"
 #include "workload/yaml/graph_yaml.h"
 
-static const char *const kinds[] = {"graph", NULL};
+enum { GRAPH, LLM };
 
-/* A reader may complete the document, which is then stored as the run's input. */
-static gboolean (*const readers[])(CsWorkload *, CsDoc *, const CsLoadContext *, GError **) = {cs_graph_yaml_read};
+static const char *const kinds[] = {"graph", "llm", NULL};
 
 static gboolean find_kind(const CsDoc *doc, int *index, GError **error)
 {
@@ -17,9 +18,30 @@ static gboolean find_kind(const CsDoc *doc, int *index, GError **error)
         return cs_names_parse(kinds, kind->text, "kind of workload", index, error) || cs_doc_blame(kind, error);
     if (cs_doc_get(doc, "gpu") || cs_doc_get(doc, "node"))
         return cs_doc_fail(doc, error, "this is a topology, not a workload; pass it with --topology");
-    *index = 0;
-    return cs_doc_get(doc, "ops") ||
-           cs_doc_fail(doc, error, "not a workload: expected YAML with \"kind: graph\", or a graph printed by PyTorch");
+    if (cs_hub_config_recognises(doc))
+        return cs_doc_fail(doc, error,
+                           "this is a model's shape, with no batch or layout; give it to a workload, as in "
+                           "`llama3-8b --set model=%s`",
+                           doc->place.file);
+    *index = cs_doc_get(doc, "model") ? LLM : GRAPH;
+    return *index == LLM || cs_doc_get(doc, "ops") ||
+           cs_doc_fail(doc, error,
+                       "not a workload: expected YAML with \"kind: llm\" or \"kind: graph\", a graph printed by "
+                       "PyTorch, or a recorded trace");
+}
+
+/* One by one, so that a setting can edit the model that an earlier one named. */
+static gboolean apply_settings(CsDoc *doc, int kind, const GPtrArray *settings, GError **error)
+{
+    for (guint i = 0;; i++) {
+        if (kind == LLM && !cs_llm_resolve(doc, error))
+            return FALSE;
+        if (!settings || i == settings->len)
+            return TRUE;
+        const CsSetting *setting = g_ptr_array_index(settings, i);
+        if (setting->scope == CS_SCOPE_WORKLOAD && !cs_doc_set_path(doc, setting->path, setting->value, error))
+            return FALSE;
+    }
 }
 
 gboolean cs_described_read(CsWorkload *workload, const GPtrArray *sources, const CsLoadContext *context, GError **error)
@@ -31,8 +53,8 @@ gboolean cs_described_read(CsWorkload *workload, const GPtrArray *sources, const
         return FALSE;
     if (sources->len > 1)
         return cs_fail(error, "a YAML file is a whole workload: give one, not %u", sources->len);
-    if (!cs_settings_apply(context->settings, CS_SCOPE_WORKLOAD, doc, error) ||
-        !readers[kind](workload, doc, context, error))
+    if (!apply_settings(doc, kind, context->settings, error) ||
+        !(kind == LLM ? cs_llm_read : cs_graph_yaml_read)(workload, doc, context, error))
         return FALSE;
     cs_sources_add(workload->inputs, source->name, cs_yaml_write(doc));
     return TRUE;

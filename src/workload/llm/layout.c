@@ -1,0 +1,156 @@
+#include "workload/llm/layout.h"
+
+#include <string.h>
+
+#include "base/arith.h"
+
+/* Some ten times the largest published run. */
+enum { MOST_LAYER_PASSES = 1 << 20 };
+
+typedef struct {
+    CsLlmSpec *spec;
+    const char **key;
+    GError **error;
+} Check;
+
+#define refuse(check, path, ...) (*(check)->key = (path), cs_fail((check)->error, __VA_ARGS__))
+
+/* Either may be 0, for none. */
+static char *word_nearest(gint64 below, gint64 above)
+{
+    if (below && above)
+        return g_strdup_printf("are %" G_GINT64_FORMAT " and %" G_GINT64_FORMAT, below, above);
+    return g_strdup_printf("is %" G_GINT64_FORMAT, below + above);
+}
+
+static gboolean check_divides(const Check *check, const char *path, int value, gint64 whole, const char *what)
+{
+    if (whole % value == 0)
+        return TRUE;
+    gint64 below = MIN(value, whole), above = value;
+    while (whole % below)
+        below--;
+    while (above < whole && whole % above)
+        above++;
+    g_autofree char *nearest = word_nearest(below, above <= whole ? above : 0);
+    return refuse(check, path, "%s = %d does not divide %s, %" G_GINT64_FORMAT "; the nearest that can %s",
+                  strchr(path, '.') + 1, value, what, whole, nearest);
+}
+
+static gboolean check_model(const Check *check)
+{
+    const CsLlmSpec *spec = check->spec;
+    const CsLlmModel *model = &spec->model;
+    /* With more ranks than key heads, each key head is repeated. */
+    gboolean repeats = spec->tp % model->kv_heads == 0;
+    if (!model->experts && spec->ep * (gint64)spec->etp > 1)
+        return refuse(check, spec->ep > 1 ? "parallel.ep" : "parallel.etp",
+                      "a dense model has no experts to spread; ep and etp must be 1");
+    return check_divides(check, "parallel.tp", spec->tp, model->heads, "the number of heads") &&
+           (repeats || check_divides(check, "parallel.tp", spec->tp, model->kv_heads, "the number of key heads")) &&
+           check_divides(check, "parallel.cp", spec->cp, spec->sequence, "the sequence length") &&
+           (!model->experts ||
+            (check_divides(check, "parallel.ep", spec->ep, model->experts, "the number of experts") &&
+             check_divides(check, "parallel.etp", spec->etp, model->moe_ffn, "an expert's width")));
+}
+
+static gboolean check_stages(const Check *check)
+{
+    const CsLlmSpec *spec = check->spec;
+    int stages = cs_llm_spec_stages(spec), room = MIN(spec->model.layers + 2, CS_MOST_STAGES), listed = 0;
+    if (spec->pp == 1 && spec->virtual_stages > 1)
+        return refuse(check, "parallel.virtual_stages",
+                      "virtual stages need pp above 1; with pp = 1, set virtual_stages to 1");
+    if (stages > room)
+        return refuse(check, spec->pp > room ? "parallel.pp" : "parallel.virtual_stages",
+                      "pp x virtual_stages = %d is more stages than %d layers, the embedding and the loss can fill; %s "
+                      "is at most %d",
+                      stages, spec->model.layers, spec->pp > room ? "pp" : "virtual_stages",
+                      spec->pp > room ? room : room / spec->pp);
+    if (spec->listed_stages && spec->listed_stages != stages)
+        return refuse(check, "parallel.stage_layers", "has %d stages, and pp x virtual_stages is %d",
+                      spec->listed_stages, stages);
+    for (int stage = 0; stage < spec->listed_stages; stage++) {
+        listed += (int)spec->stage_layers[stage];
+        if (!spec->stage_layers[stage] && stage > 0 && stage < stages - 1)
+            return refuse(check, "parallel.stage_layers",
+                          "stage %d is empty; only the first and the last may have no layer", stage);
+    }
+    return !spec->listed_stages || listed == spec->model.layers ||
+           refuse(check, "parallel.stage_layers", "adds up to %d layers, and the model has %d", listed,
+                  spec->model.layers);
+}
+
+/* A cluster that is too small is refused later, by the topology, which knows how many nodes to advise. */
+static gboolean find_replicas(const Check *check, int cluster_ranks)
+{
+    CsLlmSpec *spec = check->spec;
+    gint64 stage = (gint64)spec->tp * spec->cp, replica = stage * spec->pp, experts = (gint64)spec->ep * spec->etp;
+    gint64 least = 1;
+    while (least <= CS_MOST_RANKS && least * stage % experts)
+        least++;
+    gint64 unit = least * replica, ranks = cluster_ranks ? cluster_ranks : cs_round_up(CS_USUAL_HOST_GPUS, unit);
+    if (cs_mul(replica, spec->dp ? spec->dp : least) > CS_MOST_RANKS)
+        return refuse(check, "parallel.dp", "the layout needs more than the limit of %d GPUs", CS_MOST_RANKS);
+    if (!spec->dp && ranks > unit && ranks % unit)
+        return refuse(
+            check,
+            spec->pp > 1 ? "parallel.pp"
+            : least > 1  ? "parallel.ep"
+                         : "parallel.tp",
+            "%s a multiple of %d GPUs, and the cluster has %d; the nearest sizes are %d and %d, or leave some "
+            "GPUs idle with --set parallel.dp=%d",
+            least > 1 ? "tp x pp x cp and ep x etp need" : "tp x pp x cp needs", (int)unit, (int)ranks,
+            (int)(ranks / unit * unit), (int)cs_round_up(ranks, unit), (int)(ranks / unit * least));
+    if (!spec->dp)
+        spec->dp = (int)(MAX(ranks, unit) / replica);
+    return check_divides(check, "parallel.etp", spec->etp, stage * spec->dp, "dp x cp x tp") &&
+           check_divides(check, "parallel.ep", spec->ep, stage * spec->dp / spec->etp, "dp x cp x tp / etp");
+}
+
+static gboolean find_batch(const Check *check)
+{
+    CsLlmSpec *spec = check->spec;
+    gint64 round = (gint64)spec->dp * spec->micro_batch;
+    if (spec->global_batch % round) {
+        g_autofree char *nearest =
+            word_nearest(spec->global_batch / round * round, cs_round_up(spec->global_batch, round));
+        g_autofree char *factor = spec->micro_batch > 1
+                                      ? g_strdup_printf("dp x micro = %d x %d", spec->dp, spec->micro_batch)
+                                      : g_strdup_printf("dp = %d", spec->dp);
+        return refuse(check, "batch.global", "%s does not divide the global batch of %d; the nearest valid batch%s %s",
+                      factor, spec->global_batch, spec->global_batch > round ? "es" : "", nearest);
+    }
+    if (spec->global_batch)
+        spec->micro_batches = (int)(spec->global_batch / round);
+    if (cs_mul(round, spec->micro_batches) > G_MAXINT)
+        return refuse(check, "batch.micro", "the global batch would be more than %d sequences", G_MAXINT);
+    spec->global_batch = (int)(round * spec->micro_batches);
+    gint64 passes = (gint64)spec->micro_batches * (spec->model.layers + 2) * cs_div_up(spec->cp, 8);
+    return passes <= MOST_LAYER_PASSES ||
+           refuse(check, "batch.global",
+                  "%d micro-batches through %d layers are past the limit of %d passes through a "
+                  "layer; use a smaller batch, a larger micro-batch or more replicas",
+                  spec->micro_batches, spec->model.layers, MOST_LAYER_PASSES);
+}
+
+gboolean cs_llm_layout_complete(CsLlmSpec *spec, int cluster_ranks, const char **key, GError **error)
+{
+    Check check = {spec, key, error};
+    if (!check_model(&check) || !check_stages(&check) || !find_replicas(&check, cluster_ranks) || !find_batch(&check))
+        return FALSE;
+    spec->sequence_parallel &= spec->tp > 1;
+    if (spec->pp == 1)
+        spec->pipeline = CS_1F1B;
+    if (spec->sharding == CS_UNSHARDED || !spec->shard_size)
+        spec->shard_size = spec->sharding == CS_UNSHARDED ? 1 : spec->dp * spec->cp;
+    return check_divides(&check, "parallel.shard_size", spec->shard_size, (gint64)spec->dp * spec->cp, "dp x cp");
+}
+
+int cs_llm_layout_stage_layers(const CsLlmSpec *spec, int stage)
+{
+    if (spec->listed_stages)
+        return (int)spec->stage_layers[stage];
+    int stages = cs_llm_spec_stages(spec), extra = spec->model.layers % stages, first = (stages - extra) / 2;
+    return spec->model.layers / stages + (stage >= first && stage < first + extra);
+}

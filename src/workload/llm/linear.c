@@ -1,0 +1,177 @@
+#include "workload/llm/linear.h"
+
+#include "base/arith.h"
+
+typedef struct {
+    CsLlmLinear linear;
+    CsDtype dtype; /* of the operands */
+    CsWeightKind kind;
+    gint64 rows, depth; /* of the input, once it is gathered */
+} Layer;
+
+/* One product with the layer's weights: forward, or towards the input's gradient. */
+typedef struct {
+    const Layer *layer;
+    const char *name;
+    gint64 width, depth;
+} Product;
+
+static gboolean overlaps(const CsTape *tape)
+{
+    return tape->spec->tp_overlap && tape->spec->sequence_parallel;
+}
+
+static CsType result_type(const CsTape *tape, const Product *product)
+{
+    return cs_llm_matrix(cs_llm_spec_dtype(tape->spec), product->layer->rows, product->width);
+}
+
+/* Multiplies `parts` of the rows, each of which is a `of`th, into `into` if that is given. */
+static int multiply(CsTape *tape, const Product *product, const char *name, int into, int input, int parts, int of)
+{
+    const Layer *layer = product->layer;
+    int experts = MAX(1, layer->linear.experts);
+    CsKernel work = cs_kernel_matmul(layer->dtype, cs_div_up(layer->rows, (gint64)of * experts), product->width,
+                                     product->depth, parts * experts, 2);
+    return cs_llm_add_kernel(tape->graph, name, into == CS_NONE ? "mm" : "addmm_",
+                             CS_INPUTS(into, input, tape->ports[CS_PORT_WEIGHTS + layer->kind]),
+                             result_type(tape, product), work);
+}
+
+/* With overlap, the parts are multiplied as they come round the ring, so only the last has to wait for all of it. */
+static int gather_and_multiply(CsTape *tape, const Product *product, int input, int *gathered)
+{
+    int tp = tape->spec->tp;
+    *gathered = cs_llm_add_collective(tape->graph, product->name, CS_ALL_GATHER,
+                                      tape->spec->sequence_parallel ? tape->mesh->tp : CS_NONE, input);
+    if (!overlaps(tape))
+        return multiply(tape, product, product->name, CS_NONE, *gathered, 1, 1);
+    int early = multiply(tape, product, product->name, CS_NONE, input, tp - 1, tp);
+    return multiply(tape, product, cs_llm_name(tape->graph, product->name, "last"), early, *gathered, 1, tp);
+}
+
+static int reduce(CsTape *tape, const char *name, int partial)
+{
+    return cs_llm_add_collective(tape->graph, name, tape->spec->sequence_parallel ? CS_REDUCE_SCATTER : CS_ALL_REDUCE,
+                                 tape->mesh->tp, partial);
+}
+
+/* With overlap, the ring starts as soon as the first part is done. */
+static int multiply_and_reduce(CsTape *tape, const Product *product, int input)
+{
+    if (!overlaps(tape))
+        return reduce(tape, product->name, multiply(tape, product, product->name, CS_NONE, input, 1, 1));
+    int tp = tape->spec->tp;
+    int first = multiply(tape, product, cs_llm_name(tape->graph, product->name, "first"), CS_NONE, input, 1, tp);
+    int sum = reduce(tape, product->name, first),
+        rest = multiply(tape, product, product->name, CS_NONE, input, tp - 1, tp);
+    cs_graph_node(tape->graph, rest)->type = cs_llm_type(tape->graph, sum);
+    return cs_llm_add(tape->graph, cs_llm_name(tape->graph, product->name, "sum"), "add", CS_INPUTS(rest, sum),
+                      cs_llm_type(tape->graph, sum));
+}
+
+static int quantize(CsTape *tape, const char *name, CsDtype dtype, int input)
+{
+    CsType type = cs_llm_type(tape->graph, input);
+    if (type.dtype == dtype)
+        return input;
+    type.dtype = dtype;
+    return cs_llm_add(tape->graph, cs_llm_name(tape->graph, name, "cast"), "cast", CS_INPUTS(input), type);
+}
+
+/* Sequence parallelism keeps only a rank's own rows of the input, and gathers them again for the weights' gradient. */
+static int whole_input(CsTape *tape, const CsTapeEntry *entry)
+{
+    const Layer *layer = entry->details;
+    gboolean gathers = layer->linear.split == CS_BY_COLUMNS && tape->spec->sequence_parallel;
+    return cs_llm_add_collective(tape->graph, cs_llm_name(tape->graph, entry->name, "wgrad"), CS_ALL_GATHER,
+                                 gathers ? tape->mesh->tp : CS_NONE, cs_tape_saved(tape, entry->input));
+}
+
+/* What is read and written for each element of a weight's gradient. */
+static int gradient_bytes(const CsLlmSpec *spec)
+{
+    return cs_llm_spec_reduces_each(spec) ? 2 : 2 * cs_dtype_bytes(spec->grad_dtype);
+}
+
+static void add_weight_gradient(CsTape *tape, const CsTapeEntry *entry, int input, int gradient)
+{
+    const Layer *layer = entry->details;
+    int experts = MAX(1, layer->linear.experts), target = tape->ports[CS_PORT_GRADIENTS + layer->kind];
+    CsKernel work = cs_kernel_matmul(layer->dtype, layer->linear.width, layer->depth, cs_div_up(layer->rows, experts),
+                                     experts, gradient_bytes(tape->spec));
+    cs_llm_add_kernel(tape->graph, cs_llm_name(tape->graph, entry->name, "wgrad"), "addmm_",
+                      CS_INPUTS(target, input, gradient), cs_llm_type(tape->graph, target), work);
+}
+
+static void late_weight_gradient(CsTape *tape, const CsTapeEntry *entry, int gradient)
+{
+    add_weight_gradient(tape, entry, whole_input(tape, entry), gradient);
+}
+
+/* As in Megatron, the input is gathered behind one product, and its gradient is reduced behind the other. */
+static void linear_backward(CsTape *tape, const CsTapeEntry *entry, int gradient)
+{
+    const Layer *layer = entry->details;
+    Product product = {layer, cs_llm_name(tape->graph, entry->name, "grad"), layer->depth, layer->linear.width};
+    int input = tape->spec->pipeline == CS_ZERO_BUBBLE ? CS_NONE : whole_input(tape, entry), back;
+    gradient = quantize(tape, product.name, layer->dtype, gradient);
+    if (layer->linear.split == CS_BY_ROWS)
+        back = gather_and_multiply(tape, &product, gradient, &gradient);
+    else
+        back = multiply(tape, &product, product.name, CS_NONE, gradient, 1, 1);
+    if (layer->linear.split == CS_BY_COLUMNS)
+        back = reduce(tape, product.name, back);
+    if (input == CS_NONE)
+        cs_tape_run_late(tape, late_weight_gradient, entry, gradient);
+    else
+        add_weight_gradient(tape, entry, input, gradient);
+    cs_tape_add_gradient(tape, entry->other, back);
+}
+
+int cs_llm_linear(CsTape *tape, const char *name, CsLlmLinear linear, int input)
+{
+    const CsLlmSpec *spec = tape->spec;
+    gboolean gathers = linear.split == CS_BY_COLUMNS && spec->sequence_parallel;
+    Layer layer = {linear, linear.wide ? cs_llm_spec_dtype(spec) : spec->precision,
+                   linear.experts ? CS_EXPERT : CS_DENSE,
+                   cs_mul(cs_llm_rows(tape->graph, input), gathers ? spec->tp : 1), cs_llm_columns(tape->graph, input)};
+    Product product = {&layer, name, linear.width, layer.depth};
+    tape->parameters[layer.kind] =
+        cs_add(tape->parameters[layer.kind], cs_mul(layer.depth * linear.width, MAX(1, linear.experts)));
+    int operand = quantize(tape, name, layer.dtype, input), gathered;
+    if (cs_tape_is_dropped(tape, input))
+        cs_tape_drop_from(tape, operand == input ? cs_graph_length(tape->graph) : operand);
+    int result = linear.split == CS_BY_COLUMNS ? gather_and_multiply(tape, &product, operand, &gathered)
+                 : linear.split == CS_BY_ROWS  ? multiply_and_reduce(tape, &product, operand)
+                                               : multiply(tape, &product, name, CS_NONE, operand, 1, 1);
+    return cs_tape_record(tape, (CsTapeEntry){linear_backward, name, operand, input, result, &layer}, sizeof layer);
+}
+
+/* PyTorch makes the gradient of the whole table, and then adds it to the sum so far. */
+static void embedding_gradient(CsTape *tape, const CsTapeEntry *entry, int gradient)
+{
+    const CsLlmSpec *spec = tape->spec;
+    int target = tape->ports[CS_PORT_GRADIENTS];
+    CsType table = cs_llm_matrix(cs_llm_spec_dtype(spec), cs_div_up(spec->model.vocab, spec->tp), spec->model.hidden);
+    int dense =
+        cs_llm_add(tape->graph, "lookup.wgrad", "embedding_dense_backward", CS_INPUTS(gradient, entry->input), table);
+    cs_graph_node(tape->graph, dense)->use = CS_USE_GRADIENTS;
+    CsKernel work = {.bytes = (double)cs_shape_elements(&table.shape) * (2 + gradient_bytes(spec))};
+    cs_llm_add_kernel(tape->graph, "lookup.wgrad.sum", "index_add_", CS_INPUTS(target, dense),
+                      cs_llm_type(tape->graph, target), work);
+}
+
+static void embedding_backward(CsTape *tape, const CsTapeEntry *entry, int gradient)
+{
+    cs_tape_run_late(tape, embedding_gradient, entry, gradient);
+}
+
+int cs_llm_embed(CsTape *tape, int tokens)
+{
+    const CsLlmSpec *spec = tape->spec;
+    CsType type = cs_llm_matrix(cs_llm_spec_dtype(spec), cs_llm_rows(tape->graph, tokens), spec->model.hidden);
+    tape->parameters[CS_DENSE] += cs_div_up(spec->model.vocab, spec->tp) * spec->model.hidden;
+    int result = cs_llm_add(tape->graph, "lookup", "embedding", CS_INPUTS(tape->ports[CS_PORT_WEIGHTS], tokens), type);
+    return cs_tape_record(tape, (CsTapeEntry){embedding_backward, "lookup", tokens, CS_NONE, result}, 0);
+}

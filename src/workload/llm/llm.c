@@ -1,0 +1,84 @@
+#include "workload/llm/llm.h"
+
+#include "base/catalog.h"
+#include "base/yaml.h"
+#include "workload/llm/hub_config.h"
+#include "workload/llm/pipeline.h"
+
+static CsDoc *load_model(const CsDoc *name, GError **error)
+{
+    g_autofree char *beside = name->place.line ? g_path_get_dirname(name->place.file) : NULL;
+    g_autofree char *path = cs_catalog_find(CS_CATALOG_MODELS, name->text, beside, name->place.file, error);
+    g_autofree char *inside =
+        path && g_file_test(path, G_FILE_TEST_IS_DIR) ? g_build_filename(path, "config.json", NULL) : NULL;
+    g_autoptr(CsDoc) doc = path ? cs_yaml_load(CS_CATALOG_MODELS, inside ? inside : path, error) : NULL;
+    if (!doc)
+        return NULL;
+    if (cs_hub_config_recognises(doc))
+        return cs_hub_config_convert(doc, error);
+    if (cs_doc_length(cs_doc_get(doc, "model")))
+        return cs_doc_take(doc, "model");
+    cs_fail(error, "%s is neither a Hugging Face config.json nor a workload with a model's shape", path);
+    return NULL;
+}
+
+gboolean cs_llm_resolve(CsDoc *doc, GError **error)
+{
+    const CsDoc *name = cs_doc_get(doc, "model");
+    if (!name || name->kind != CS_DOC_SCALAR)
+        return TRUE;
+    CsDoc *model = load_model(name, error);
+    if (!model)
+        return cs_doc_blame(name, error);
+    cs_doc_put(doc, "model", model);
+    return TRUE;
+}
+
+static void build(const CsAssembly *assembly, int role, CsGraph *graph)
+{
+    cs_llm_stage_build((const CsLlmAssembly *)assembly, role, graph);
+}
+
+static void assembly_free(CsAssembly *assembly)
+{
+    g_ptr_array_unref(assembly->blocks);
+    g_ptr_array_unref(((CsLlmAssembly *)assembly)->turns);
+    g_free(assembly);
+}
+
+const CsLlmAssembly *cs_llm_assemble(const CsLlmSpec *spec, CsGraph *graph)
+{
+    CsLlmAssembly *llm = g_new0(CsLlmAssembly, 1);
+    double tokens = (double)spec->global_batch * spec->sequence;
+    graph->launcher = spec->fusion;
+    llm->spec = *spec;
+    llm->mesh = cs_llm_mesh_new(spec, graph);
+    llm->turns = cs_llm_pipeline_new(spec);
+    llm->assembly = (CsAssembly){g_ptr_array_new_with_free_func((GDestroyNotify)cs_graph_free),
+                                 spec->pp,
+                                 llm->mesh.stage_of,
+                                 build,
+                                 assembly_free,
+                                 {tokens, tokens * cs_llm_model_token_flops(&spec->model, spec->sequence), spec->pp}};
+    for (int kind = 0; kind < CS_BLOCK_KINDS; kind++) {
+        llm->blocks[kind] = cs_llm_block_new(kind, spec, &llm->mesh, graph);
+        if (llm->blocks[kind].graph)
+            g_ptr_array_add(llm->assembly.blocks, llm->blocks[kind].graph);
+    }
+    graph->assembly = &llm->assembly;
+    return llm;
+}
+
+const CsLlmAssembly *cs_llm_assembly_of(const CsGraph *graph)
+{
+    return graph && graph->assembly && graph->assembly->build == build ? (const CsLlmAssembly *)graph->assembly : NULL;
+}
+
+gboolean cs_llm_read(CsWorkload *workload, CsDoc *doc, const CsLoadContext *context, GError **error)
+{
+    CsLlmSpec spec = {0};
+    if (!cs_llm_spec_read(&spec, &workload->passes, doc, context->cluster_ranks, context->warnings, error))
+        return FALSE;
+    cs_llm_assemble(&spec, workload->graph);
+    return TRUE;
+}

@@ -1,0 +1,17 @@
+/* The front end for `kind: llm` files, which docs/llm.md describes. Reading builds each block once; the passes then
+ * repeat them for one pipeline rank at a time. */
+#pragma once
+
+#include "workload/llm/stage.h"
+#include "workload/workload.h"
+
+/* Replaces a `model:` that names a file by that file's shape. */
+gboolean cs_llm_resolve(CsDoc *doc, GError **error);
+
+gboolean cs_llm_read(CsWorkload *workload, CsDoc *doc, const CsLoadContext *context, GError **error);
+
+/* Gives an empty graph the groups and blocks of a complete layout. The result belongs to the graph. */
+const CsLlmAssembly *cs_llm_assemble(const CsLlmSpec *spec, CsGraph *graph);
+
+/* NULL for a graph from another front end. */
+const CsLlmAssembly *cs_llm_assembly_of(const CsGraph *graph);

@@ -1,0 +1,66 @@
+/* All that a `kind: llm` file says. docs/llm.md describes the keys. */
+#pragma once
+
+#include "cost/kernel_tables.h"
+#include "graph/passes.h"
+#include "workload/llm/model.h"
+
+typedef enum { CS_AXIS_TP, CS_AXIS_CP, CS_AXIS_DP, CS_AXIS_PP, CS_AXIS_COUNT } CsAxis;
+typedef enum { CS_UNSHARDED, CS_ZERO1, CS_ZERO2, CS_FSDP } CsLlmSharding;
+typedef enum { CS_GPIPE, CS_1F1B, CS_INTERLEAVED, CS_ZERO_BUBBLE } CsLlmPipeline;
+typedef enum { CS_RECOMPUTE_NONE, CS_RECOMPUTE_SELECTIVE, CS_RECOMPUTE_FULL } CsLlmRecompute;
+
+extern const char *const cs_axis_names[], *const cs_llm_sharding_names[], *const cs_llm_pipeline_names[],
+                                                                              *const cs_llm_recompute_names[];
+
+enum { CS_MOST_STAGES = 1024 };
+
+/* Figures that are 0 were left out, and layout.h works them out. */
+typedef struct {
+    CsLlmModel model;
+    int global_batch, micro_batch, sequence;
+    int micro_batches; /* of each replica in a step */
+
+    int dp, tp, pp, cp, ep, etp, shard_size, virtual_stages, prefetch;
+    gboolean sequence_parallel;
+    CsLlmSharding sharding;
+    CsLlmPipeline pipeline;
+    CsAxis order[CS_AXIS_COUNT]; /* innermost first */
+    int listed_stages;
+    gint64 stage_layers[CS_MOST_STAGES];
+    gint64 bucket_bytes;
+
+    CsDtype precision, grad_dtype;
+    CsLlmRecompute recompute;
+    CsAttention attention;
+    CsLauncher fusion;
+    gboolean tp_overlap, dp_overlap;
+    double optimizer_bytes;
+} CsLlmSpec;
+
+/* Reads and checks a whole document. `cluster_ranks` is 0 if there is no topology. */
+gboolean cs_llm_spec_read(CsLlmSpec *spec, CsPassOptions *passes, const CsDoc *doc, int cluster_ranks,
+                          GPtrArray *warnings, GError **error);
+
+static inline int cs_llm_spec_world(const CsLlmSpec *spec)
+{
+    return spec->dp * spec->tp * spec->pp * spec->cp;
+}
+
+/* The stages of the model, of which each pipeline rank has `virtual_stages`. */
+static inline int cs_llm_spec_stages(const CsLlmSpec *spec)
+{
+    return spec->pp * spec->virtual_stages;
+}
+
+/* The type of activations and of the weights that kernels read. */
+static inline CsDtype cs_llm_spec_dtype(const CsLlmSpec *spec)
+{
+    return spec->precision == CS_DTYPE_FP16 ? CS_DTYPE_FP16 : CS_DTYPE_BF16;
+}
+
+/* Whether each backward pass makes gradients afresh and reduces them, rather than adding to those of the last. */
+static inline gboolean cs_llm_spec_reduces_each(const CsLlmSpec *spec)
+{
+    return spec->sharding == CS_ZERO2 || (spec->sharding == CS_FSDP && spec->pp == 1);
+}

@@ -1,0 +1,169 @@
+#include "workload/llm/stage.h"
+
+#include "base/arith.h"
+#include "workload/llm/layout.h"
+#include "workload/llm/state.h"
+
+typedef struct {
+    const CsLlmAssembly *llm;
+    const CsLlmSpec *spec;
+    int rank;
+    CsGraph *graph;
+    const GArray *turns;
+    GArray *slots, *visits;
+    CsLlmState *state;
+    CsInstance *instances; /* by micro-batch and slot */
+    int *received, *sent;  /* by turn: nodes */
+    int *losses;           /* by micro-batch */
+    int tokens, visit;
+} Stage;
+
+static const char phase_letters[] = "FBW";
+
+GArray *cs_llm_stage_slots(const CsLlmSpec *spec, int rank, CsArena *arena)
+{
+    GArray *slots = g_array_new(FALSE, FALSE, sizeof(CsSlot));
+    for (int stage = 0, first = 0; stage < cs_llm_spec_stages(spec);
+         first += cs_llm_layout_stage_layers(spec, stage++)) {
+        if (stage % spec->pp != rank)
+            continue;
+        if (stage == 0)
+            g_array_append_val(slots, ((CsSlot){CS_BLOCK_EMBEDDING, stage, "embedding"}));
+        for (int layer = first; layer < first + cs_llm_layout_stage_layers(spec, stage); layer++) {
+            CsSlot slot = {layer < spec->model.dense_layers ? CS_BLOCK_DENSE : CS_BLOCK_MIXTURE, stage,
+                           cs_arena_printf(arena, "layer%d", layer)};
+            g_array_append_val(slots, slot);
+        }
+        if (stage == cs_llm_spec_stages(spec) - 1)
+            g_array_append_val(slots, ((CsSlot){CS_BLOCK_LOSS, stage, "loss"}));
+    }
+    return slots;
+}
+
+static const CsSlot *slot_at(const Stage *stage, int slot)
+{
+    return &g_array_index(stage->slots, CsSlot, slot);
+}
+
+/* Returns where each turn's visits end. */
+static int *list_visits(Stage *stage)
+{
+    int *ends = g_new0(int, stage->turns->len), count = (int)stage->slots->len;
+    for (int index = 0; index < (int)stage->turns->len; index++) {
+        const CsTurn *turn = cs_llm_turn(stage->turns, index);
+        for (int i = 0; i < count; i++) {
+            CsVisit visit = {turn->phase == CS_FORWARD ? i : count - 1 - i, turn->phase, turn->micro_batch};
+            if (slot_at(stage, visit.slot)->stage == turn->stage)
+                g_array_append_val(stage->visits, visit);
+        }
+        ends[index] = (int)stage->visits->len;
+    }
+    return ends;
+}
+
+/* Each rank of a tensor-parallel group sends its own part of an activation, even if it has the whole. */
+static int add_transfer(Stage *stage, const CsTurn *turn, int value)
+{
+    const CsLlmSpec *spec = stage->spec;
+    gboolean sends = value != CS_NONE;
+    int peer = (stage->rank + spec->pp + (sends == (turn->phase == CS_FORWARD) ? 1 : -1)) % spec->pp;
+    CsType part = cs_llm_block_activation(spec);
+    part.shape.dims[0] = cs_div_up(cs_llm_block_tokens(spec).shape.dims[0], spec->tp);
+    const char *op = sends ? "send" : "recv";
+    const char *name = cs_arena_printf(stage->graph->arena, "%c%d.stage%d.%s", phase_letters[turn->phase],
+                                       turn->micro_batch + 1, turn->stage, op);
+    int index = cs_llm_add(stage->graph, name, op, CS_INPUTS(value), part);
+    CsNode *node = cs_graph_node(stage->graph, index);
+    node->comm = (CsNodeCall){CS_NONE,
+                              {CS_SEND_RECV, cs_type_bytes(&part), part.dtype, .one_way = TRUE},
+                              TRUE,
+                              .peer = (peer - stage->rank) * stage->llm->mesh.stage_stride};
+    if (sends)
+        node->type.shape.rank = CS_NOT_A_TENSOR;
+    return index;
+}
+
+static int take_input(Stage *stage, int index)
+{
+    const CsTurn *turn = cs_llm_turn(stage->turns, index);
+    if (turn->posted == CS_NONE)
+        return turn->phase == CS_FORWARD ? stage->tokens : stage->losses[turn->micro_batch];
+    int part = stage->received[index];
+    int whole = cs_llm_add_collective(stage->graph, cs_graph_node(stage->graph, part)->name, CS_ALL_GATHER,
+                                      stage->spec->sequence_parallel ? CS_NONE : stage->llm->mesh.tp, part);
+    cs_graph_node(stage->graph, whole)->use = CS_USE_ACTIVATIONS;
+    return whole;
+}
+
+static int run_visit(Stage *stage, int value)
+{
+    const CsVisit *visit = &g_array_index(stage->visits, CsVisit, stage->visit);
+    const CsSlot *slot = slot_at(stage, visit->slot);
+    CsInstance *instance = &stage->instances[visit->micro_batch * (int)stage->slots->len + visit->slot];
+    int ports[CS_PORTS] = {value};
+    char prefix[64];
+    g_snprintf(prefix, sizeof prefix, "%c%d.%s.", phase_letters[visit->phase], visit->micro_batch + 1, slot->name);
+    instance->block = stage->llm->blocks[slot->kind].graph;
+    instance->prefix = prefix;
+    cs_llm_state_enter(stage->state, stage->visit, ports);
+    value = cs_instance_advance(instance, stage->graph, ports);
+    cs_llm_state_leave(stage->state, stage->visit++);
+    instance->prefix = NULL;
+    return value;
+}
+
+static void run_turn(Stage *stage, int index, int last_visit)
+{
+    const CsTurn *turn = cs_llm_turn(stage->turns, index);
+    int value = take_input(stage, index);
+    while (stage->visit < last_visit)
+        value = run_visit(stage, value);
+    if (turn->ended != CS_NONE)
+        stage->sent[index] = add_transfer(stage, turn, value);
+    else if (turn->phase == CS_FORWARD)
+        stage->losses[turn->micro_batch] = value;
+}
+
+/* For each place, the turns whose receive is posted there in the order of their sends, or whose send ends there. */
+static CsLists list_by_place(const GArray *turns, gboolean receives)
+{
+    g_autoptr(GArray) pairs = cs_pairs_new();
+    for (int index = 0; index < (int)turns->len; index++)
+        if ((receives ? cs_llm_turn(turns, index)->posted : cs_llm_turn(turns, index)->ended) != CS_NONE)
+            cs_pairs_add(pairs, cs_llm_turn(turns, index)->sent, index);
+    g_array_sort(pairs, cs_pairs_compare);
+    for (guint i = 0; i < pairs->len; i++) {
+        CsPair *pair = &g_array_index(pairs, CsPair, i);
+        pair->from = receives ? cs_llm_turn(turns, pair->to)->posted : cs_llm_turn(turns, pair->to)->ended;
+    }
+    return cs_lists_forward((int)turns->len + 1, pairs);
+}
+
+void cs_llm_stage_build(const CsLlmAssembly *llm, int rank, CsGraph *graph)
+{
+    const CsLlmSpec *spec = &llm->spec;
+    const GArray *turns = g_ptr_array_index(llm->turns, rank);
+    int count = (int)turns->len;
+    g_autoptr(GArray) slots = cs_llm_stage_slots(spec, rank, graph->arena);
+    g_autoptr(GArray) visits = g_array_new(FALSE, FALSE, sizeof(CsVisit));
+    g_autofree CsInstance *instances = g_new0(CsInstance, (gsize)spec->micro_batches * slots->len);
+    g_autofree int *received = cs_ints_filled(count, CS_NONE), *sent = cs_ints_filled(count, CS_NONE);
+    g_autofree int *losses = cs_ints_filled(spec->micro_batches, CS_NONE);
+    Stage stage = {llm, spec, rank, graph, turns, slots, visits, NULL, instances, received, sent, losses};
+    g_autofree int *ends = list_visits(&stage);
+    g_autoptr(CsLlmState) state = stage.state = cs_llm_state_new(spec, &llm->mesh, llm->blocks, slots, visits, graph);
+    g_auto(CsLists) posts = list_by_place(turns, TRUE);
+    g_auto(CsLists) waits = list_by_place(turns, FALSE);
+    stage.tokens = cs_llm_add(graph, "tokens", "input", (CsSpan){0}, cs_llm_block_tokens(spec));
+    for (int place = 0; place <= count; place++) {
+        CS_EACH (index, cs_lists_get(&posts, place))
+            received[index] = add_transfer(&stage, cs_llm_turn(turns, index), CS_NONE);
+        CS_EACH (index, cs_lists_get(&waits, place))
+            cs_llm_add_wait(graph, sent[index]);
+        if (place < count)
+            run_turn(&stage, place, ends[place]);
+    }
+    cs_llm_state_update(state);
+    for (guint i = 0; i < (guint)spec->micro_batches * slots->len; i++)
+        cs_instance_clear(&instances[i]);
+}

@@ -1,0 +1,350 @@
+#include "workload/llm/state.h"
+
+#include "base/arith.h"
+
+/* An optimizer that is not fused passes over its fp32 tensors once for each step of its formula. */
+enum { EAGER_OPTIMIZER_BYTES = 48 };
+
+/* One kind of weight in a bucket. All but the count are nodes. */
+typedef struct {
+    gint64 parameters;
+    int weights, gradients, optimizer; /* that outlive the step */
+    int gathered, fresh;               /* what kernels read, and the gradients of this backward pass alone */
+    int reduced;                       /* a reduce-scatter's result that has yet to be dealt with */
+} Part;
+
+typedef struct {
+    const char *name;
+    Part parts[CS_WEIGHT_KINDS];
+    int slots, done; /* how many blocks it has, and how many times one of them has had its gradients */
+    gboolean tied;   /* it holds the embedding, and the loss uses that too */
+    gboolean stays;  /* gathered, once it is */
+} Bucket;
+
+struct CsLlmState {
+    const CsLlmSpec *spec;
+    const CsLlmMesh *mesh;
+    CsGraph *graph;
+    const GArray *visits;
+    GArray *buckets;
+    int *bucket_of;                   /* by slot */
+    GArray *gathers;                  /* the visits that need one */
+    int (*arrivals)[CS_WEIGHT_KINDS]; /* by gather: its nodes */
+    int issued, reached;              /* gathers */
+    Bucket *reducing;                 /* whose reduce-scatter is the last to have been issued, or NULL */
+};
+
+static Bucket *bucket_at(const CsLlmState *state, int index)
+{
+    return &g_array_index(state->buckets, Bucket, index);
+}
+
+static const CsVisit *visit_at(const CsLlmState *state, int visit)
+{
+    return &g_array_index(state->visits, CsVisit, visit);
+}
+
+static Bucket *bucket_of_visit(const CsLlmState *state, int visit)
+{
+    return bucket_at(state, state->bucket_of[visit_at(state, visit)->slot]);
+}
+
+static gboolean is_sharded(const CsLlmState *state, CsWeightKind kind)
+{
+    return state->mesh->shards[kind] != CS_NONE;
+}
+
+static gboolean has_fresh_gradients(const CsLlmSpec *spec, CsWeightKind kind)
+{
+    return cs_llm_spec_reduces_each(spec) && cs_llm_mesh_shards(spec, kind) > 1;
+}
+
+CsResidence cs_llm_state_residence(const CsLlmSpec *spec, CsWeightKind kind)
+{
+    double shards = cs_llm_mesh_shards(spec, kind);
+    return (CsResidence){spec->sharding == CS_FSDP ? 4 / shards : 2,
+                         cs_dtype_bytes(spec->grad_dtype) / (has_fresh_gradients(spec, kind) ? shards : 1),
+                         spec->optimizer_bytes / shards};
+}
+
+static void fill_buckets(CsLlmState *state, const CsLlmBlock *blocks, const GArray *slots)
+{
+    const CsLlmSpec *spec = state->spec;
+    gint64 bytes = 0;
+    for (guint i = 0; i < slots->len; i++) {
+        const CsSlot *slot = &g_array_index(slots, CsSlot, i);
+        gboolean layer = slot->kind == CS_BLOCK_DENSE || slot->kind == CS_BLOCK_MIXTURE;
+        gboolean shares = slot->kind == CS_BLOCK_LOSS && spec->model.tied_embeddings && spec->pp == 1;
+        if (!shares && (!layer || !bytes || bytes >= spec->bucket_bytes || slot->stage != slot[-1].stage)) {
+            Bucket bucket = {slot->name, .tied = !layer && spec->model.tied_embeddings};
+            bucket.stays = spec->sharding != CS_FSDP || spec->pp > 1 || bucket.tied;
+            g_array_append_val(state->buckets, bucket);
+            bytes = 0;
+        }
+        Bucket *bucket = bucket_at(state, state->bucket_of[i] = shares ? 0 : (int)state->buckets->len - 1);
+        bucket->slots++;
+        for (int kind = 0; kind < CS_WEIGHT_KINDS && !shares; kind++) {
+            bucket->parts[kind].parameters =
+                cs_add(bucket->parts[kind].parameters, blocks[slot->kind].parameters[kind]);
+            bytes = layer ? cs_add(bytes, cs_mul(blocks[slot->kind].parameters[kind], cs_dtype_bytes(spec->grad_dtype)))
+                          : 0;
+        }
+    }
+}
+
+static const char *name_of(const CsLlmState *state, const Bucket *bucket, CsWeightKind kind, const char *what)
+{
+    return cs_arena_printf(state->graph->arena, "%s.%s%s", bucket->name, kind == CS_EXPERT ? "expert_" : "", what);
+}
+
+static int add_buffer(CsLlmState *state, const char *name, const char *op, int input, CsType type, CsMemoryUse use)
+{
+    int node = cs_llm_add(state->graph, name, op, CS_INPUTS(input), type);
+    cs_graph_node(state->graph, node)->use = use;
+    return node;
+}
+
+static int add_resident(CsLlmState *state, const char *name, CsDtype dtype, double bytes, CsMemoryUse use)
+{
+    return add_buffer(state, name, "input", CS_NONE, cs_llm_matrix(dtype, cs_round(bytes / cs_dtype_bytes(dtype)), 1),
+                      use);
+}
+
+static void add_residents(CsLlmState *state, Bucket *bucket, CsWeightKind kind)
+{
+    const CsLlmSpec *spec = state->spec;
+    Part *part = &bucket->parts[kind];
+    CsResidence each = cs_llm_state_residence(spec, kind);
+    double count = (double)part->parameters;
+    *part = (Part){part->parameters, CS_NONE, CS_NONE, CS_NONE, CS_NONE, CS_NONE, CS_NONE};
+    if (!part->parameters)
+        return;
+    part->gathered = part->weights = add_resident(state, name_of(state, bucket, kind, "weights"),
+                                                  cs_llm_spec_dtype(spec), count * each.weights, CS_USE_WEIGHTS);
+    part->gradients = add_resident(state, name_of(state, bucket, kind, "grads"), spec->grad_dtype,
+                                   count * each.gradients, CS_USE_GRADIENTS);
+    part->optimizer = add_resident(state, name_of(state, bucket, kind, "optimizer"), CS_DTYPE_FP32,
+                                   count * each.optimizer, CS_USE_OPTIMIZER);
+}
+
+/* ZeRO gathers the new weights once, and with overlap leaves that to the next forward pass. FSDP lets a bucket's go as
+ * soon as it moves on to another, unless there is a pipeline. */
+static void plan_gathers(CsLlmState *state)
+{
+    g_autofree int *seen = cs_ints_filled((int)state->buckets->len, FALSE);
+    const Bucket *previous = NULL;
+    for (int visit = 0;
+         visit < (int)state->visits->len && (state->spec->sharding == CS_FSDP || state->spec->dp_overlap); visit++) {
+        const Bucket *bucket = bucket_of_visit(state, visit);
+        int index = state->bucket_of[visit_at(state, visit)->slot];
+        if (!seen[index] || (!bucket->stays && bucket != previous))
+            cs_ints_add(state->gathers, visit);
+        seen[index] = TRUE;
+        previous = bucket;
+    }
+    state->arrivals = g_malloc0_n(state->gathers->len + 1, sizeof *state->arrivals);
+}
+
+CsLlmState *cs_llm_state_new(const CsLlmSpec *spec, const CsLlmMesh *mesh, const CsLlmBlock *blocks,
+                             const GArray *slots, const GArray *visits, CsGraph *graph)
+{
+    CsLlmState *state = g_new0(CsLlmState, 1);
+    *state = (CsLlmState){spec,
+                          mesh,
+                          graph,
+                          visits,
+                          g_array_new(FALSE, FALSE, sizeof(Bucket)),
+                          g_new(int, slots->len),
+                          .gathers = cs_ints_new()};
+    fill_buckets(state, blocks, slots);
+    for (int i = 0; i < (int)state->buckets->len; i++)
+        for (int kind = 0; kind < CS_WEIGHT_KINDS; kind++)
+            add_residents(state, bucket_at(state, i), kind);
+    plan_gathers(state);
+    return state;
+}
+
+void cs_llm_state_free(CsLlmState *state)
+{
+    g_array_unref(state->buckets);
+    g_array_unref(state->gathers);
+    g_free(state->bucket_of);
+    g_free(state->arrivals);
+    g_free(state);
+}
+
+static int settle(CsLlmState *state, int node)
+{
+    return state->spec->dp_overlap ? node : cs_llm_add_wait(state->graph, node);
+}
+
+static int gather(CsLlmState *state, const Bucket *bucket, CsWeightKind kind)
+{
+    const Part *part = &bucket->parts[kind];
+    if (!part->parameters || !is_sharded(state, kind))
+        return part->weights;
+    int node = cs_llm_add_in_place(state->graph, name_of(state, bucket, kind, "weights"), CS_ALL_GATHER,
+                                   state->mesh->shards[kind], part->weights, cs_mul(part->parameters, 2));
+    if (state->spec->sharding == CS_FSDP) {
+        cs_graph_node(state->graph, node)->in_place = FALSE;
+        cs_graph_node(state->graph, node)->type.shape.dims[0] = part->parameters;
+    }
+    return settle(state, node);
+}
+
+static gboolean makes_gradients(const CsLlmState *state, int visit)
+{
+    return visit_at(state, visit)->phase == (state->spec->pipeline == CS_ZERO_BUBBLE ? CS_WEIGHT_GRAD : CS_BACKWARD);
+}
+
+void cs_llm_state_enter(CsLlmState *state, int visit, int *ports)
+{
+    const CsLlmSpec *spec = state->spec;
+    Bucket *bucket = bucket_of_visit(state, visit);
+    CsSpan gathers = cs_ints_span(state->gathers);
+    gboolean arrives = state->reached < gathers.length && gathers.items[state->reached] == visit;
+    state->reached += arrives;
+    for (; state->issued < MIN(gathers.length, state->reached + (spec->dp_overlap ? spec->prefetch : 0));
+         state->issued++)
+        for (int kind = 0; kind < CS_WEIGHT_KINDS; kind++)
+            state->arrivals[state->issued][kind] =
+                gather(state, bucket_of_visit(state, gathers.items[state->issued]), kind);
+    for (int kind = 0; kind < CS_WEIGHT_KINDS; kind++) {
+        Part *part = &bucket->parts[kind];
+        if (arrives)
+            part->gathered = state->arrivals[state->reached - 1][kind];
+        if (makes_gradients(state, visit) && has_fresh_gradients(spec, kind) && part->parameters &&
+            part->fresh == CS_NONE)
+            part->fresh = add_buffer(state, name_of(state, bucket, kind, "new_grads"), "empty", CS_NONE,
+                                     cs_llm_matrix(cs_llm_spec_dtype(spec), part->parameters, 1), CS_USE_GRADIENTS);
+        ports[CS_PORT_WEIGHTS + kind] = part->gathered;
+        ports[CS_PORT_GRADIENTS + kind] = part->fresh == CS_NONE ? part->gradients : part->fresh;
+    }
+}
+
+static gboolean is_complete(const CsLlmState *state, const Bucket *bucket)
+{
+    return bucket->done == bucket->slots * state->spec->micro_batches;
+}
+
+static gint64 shard_bytes(const CsLlmState *state, const Part *part, CsWeightKind kind)
+{
+    return cs_mul(cs_div_up(part->parameters, cs_llm_mesh_shards(state->spec, kind)),
+                  cs_dtype_bytes(state->spec->grad_dtype));
+}
+
+static void reduce_replicas(CsLlmState *state, const Bucket *bucket, CsWeightKind kind)
+{
+    const Part *part = &bucket->parts[kind];
+    if (state->mesh->replicas[kind] != CS_NONE && is_complete(state, bucket))
+        settle(state,
+               cs_llm_add_in_place(state->graph, name_of(state, bucket, kind, "grads"), CS_ALL_REDUCE,
+                                   state->mesh->replicas[kind], part->gradients, shard_bytes(state, part, kind)));
+}
+
+/* What follows a reduce-scatter waits until the next one is due, so that it holds up no kernel. */
+static void finish_reducing(CsLlmState *state)
+{
+    for (int kind = 0; state->reducing && kind < CS_WEIGHT_KINDS; kind++) {
+        Part *part = &state->reducing->parts[kind];
+        if (part->reduced == CS_NONE)
+            continue;
+        if (has_fresh_gradients(state->spec, kind))
+            cs_llm_add(state->graph, name_of(state, state->reducing, kind, "grads.sum"), "add_",
+                       CS_INPUTS(part->gradients, part->reduced), cs_llm_type(state->graph, part->gradients));
+        reduce_replicas(state, state->reducing, kind);
+        part->reduced = CS_NONE;
+    }
+    state->reducing = NULL;
+}
+
+static void reduce_part(CsLlmState *state, Bucket *bucket, CsWeightKind kind)
+{
+    Part *part = &bucket->parts[kind];
+    const char *name = name_of(state, bucket, kind, "grads");
+    int group = state->mesh->shards[kind];
+    if (part->fresh != CS_NONE) {
+        CsType type = cs_llm_matrix(state->spec->grad_dtype, part->parameters, 1);
+        int flat = add_buffer(state, name_of(state, bucket, kind, "grads.copy"), "cast", part->fresh, type,
+                              CS_USE_COMMUNICATION);
+        part->reduced = cs_llm_add_collective(state->graph, name, CS_REDUCE_SCATTER, group, flat);
+        cs_graph_node(state->graph, part->reduced)->use = CS_USE_COMMUNICATION;
+        part->fresh = CS_NONE;
+    } else if (!is_complete(state, bucket)) {
+        return;
+    } else if (is_sharded(state, kind)) {
+        part->reduced = cs_llm_add_in_place(state->graph, name, CS_REDUCE_SCATTER, group, part->gradients,
+                                            cs_mul(part->parameters, cs_dtype_bytes(state->spec->grad_dtype)));
+    } else {
+        reduce_replicas(state, bucket, kind);
+        return;
+    }
+    part->reduced = settle(state, part->reduced);
+}
+
+static void reduce(CsLlmState *state, Bucket *bucket)
+{
+    finish_reducing(state);
+    for (int kind = 0; kind < CS_WEIGHT_KINDS; kind++)
+        if (bucket->parts[kind].parameters)
+            reduce_part(state, bucket, kind);
+    state->reducing = bucket;
+}
+
+static gboolean reduces_on_the_way(const CsLlmSpec *spec)
+{
+    return spec->dp_overlap || cs_llm_spec_reduces_each(spec);
+}
+
+void cs_llm_state_leave(CsLlmState *state, int visit)
+{
+    Bucket *bucket = bucket_of_visit(state, visit);
+    if (makes_gradients(state, visit) && ++bucket->done % bucket->slots == 0 && reduces_on_the_way(state->spec) &&
+        (cs_llm_spec_reduces_each(state->spec) || is_complete(state, bucket)))
+        reduce(state, bucket);
+}
+
+/* The gradients' norm over all ranks, which clipping needs; then Adam, and zeroing the gradients. */
+static void run_optimizer(CsLlmState *state)
+{
+    const CsLlmSpec *spec = state->spec;
+    g_autoptr(GArray) gradients = cs_ints_new();
+    g_autoptr(GArray) all = cs_ints_new();
+    double own = 0, kept = 0, width = cs_dtype_bytes(spec->grad_dtype);
+    for (int i = 0; i < (int)state->buckets->len; i++) {
+        for (int kind = 0; kind < CS_WEIGHT_KINDS; kind++) {
+            const Part *part = &bucket_at(state, i)->parts[kind];
+            own += (double)part->parameters / cs_llm_mesh_shards(spec, kind);
+            kept += (double)part->parameters * cs_llm_state_residence(spec, kind).gradients;
+            cs_ints_add(gradients, part->gradients);
+            g_array_append_vals(all, ((int[]){part->weights, part->gradients, part->optimizer}), 3);
+        }
+    }
+    CsType scalar = cs_llm_matrix(CS_DTYPE_FP32, 1, 1);
+    int norm = cs_llm_add_kernel(state->graph, "grad_norm", "linalg_vector_norm", cs_ints_span(gradients), scalar,
+                                 (CsKernel){.bytes = own * width});
+    cs_ints_add(all, cs_llm_add_collective(state->graph, "grad_norm", CS_ALL_REDUCE, state->mesh->world, norm));
+    double each = 3 * width + 2 * spec->optimizer_bytes + (spec->sharding == CS_FSDP ? 8 : 6) +
+                  (spec->fusion == CS_EAGER ? EAGER_OPTIMIZER_BYTES : 0);
+    cs_llm_add_kernel(state->graph, "optimizer", "custom_mutating_", cs_ints_span(all), scalar,
+                      (CsKernel){.bytes = own * each + kept});
+}
+
+void cs_llm_state_update(CsLlmState *state)
+{
+    const CsLlmSpec *spec = state->spec;
+    for (int i = (int)state->buckets->len - 1; i >= 0 && !reduces_on_the_way(spec); i--)
+        reduce(state, bucket_at(state, i));
+    finish_reducing(state);
+    for (int i = 0; i < (int)state->buckets->len; i++) {
+        const Bucket *bucket = bucket_at(state, i);
+        if (bucket->tied)
+            cs_llm_add_in_place(state->graph, "tied.grads", CS_ALL_REDUCE, state->mesh->embedding,
+                                bucket->parts[CS_DENSE].gradients,
+                                shard_bytes(state, &bucket->parts[CS_DENSE], CS_DENSE));
+    }
+    run_optimizer(state);
+    for (int i = 0; i < (int)state->buckets->len && spec->sharding != CS_FSDP && !spec->dp_overlap; i++)
+        for (int kind = 0; kind < CS_WEIGHT_KINDS; kind++)
+            gather(state, bucket_at(state, i), kind);
+}

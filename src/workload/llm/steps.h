@@ -1,0 +1,23 @@
+/* The steps of a forward pass that have no weights to speak of, each with its rule for the way back. */
+#pragma once
+
+#include "workload/llm/tape.h"
+
+/* A memory-bound kernel. Its backward pass runs one kernel for each input, on the gradient and what it saved. */
+typedef struct {
+    const char *op, *backward; /* NULL for the latter passes the gradient through */
+    enum { CS_SAVES_NOTHING, CS_SAVES_INPUT, CS_SAVES_RESULT } saves;
+} CsLlmMap;
+
+/* `other` is a second input, or CS_NONE. */
+int cs_llm_map(CsTape *tape, const char *name, CsLlmMap map, int input, int other, CsType type);
+
+/* The backward pass runs the opposite collective; for an all-reduce, none. */
+int cs_llm_exchange(CsTape *tape, const char *name, CsCollective collective, int group, int input);
+
+/* Between rows that every rank of a group has, and each rank's own part of them. */
+int cs_llm_split(CsTape *tape, const char *name, int group, int input);
+int cs_llm_join(CsTape *tape, const char *name, int group, int input);
+
+/* Causal attention on packed queries, keys and values. With context parallelism the keys and values go round a ring. */
+int cs_llm_attend(CsTape *tape, int packed);

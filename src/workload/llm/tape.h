@@ -1,0 +1,60 @@
+/* Builds a block from its forward pass alone. Each step of that pass is recorded with its rule for the way back, and
+ * finishing plays the rules in reverse, as a framework's autograd does.
+ *
+ * The block's segments are the forward pass, the backward pass and, for a zero-bubble pipeline, the weights' gradients.
+ */
+#pragma once
+
+#include "workload/llm/mesh.h"
+#include "workload/llm/nodes.h"
+
+/* What every segment takes. One that a segment does not touch may be CS_NONE. */
+enum {
+    CS_PORT_ACTIVATION,
+    CS_PORT_WEIGHTS,
+    CS_PORT_GRADIENTS = CS_PORT_WEIGHTS + CS_WEIGHT_KINDS,
+    CS_PORTS = CS_PORT_GRADIENTS + CS_WEIGHT_KINDS,
+};
+
+typedef struct CsTape CsTape;
+typedef struct CsTapeEntry CsTapeEntry;
+
+/* Given the gradient of the entry's result. */
+typedef void (*CsTapeRule)(CsTape *tape, const CsTapeEntry *entry, int gradient);
+
+struct CsTapeEntry {
+    CsTapeRule rule;
+    const char *name;
+    int input, other, result; /* `other` is a second input, or CS_NONE */
+    gconstpointer details;    /* the rule's own, in the graph's arena */
+};
+
+struct CsTape {
+    const CsLlmSpec *spec;
+    const CsLlmMesh *mesh;
+    CsGraph *graph;
+    int ports[CS_PORTS];                /* of the segment in hand */
+    gint64 parameters[CS_WEIGHT_KINDS]; /* on this rank */
+    gboolean checkpointed;              /* it keeps its input alone, and runs the rest again */
+    GArray *entries, *late;
+    GArray *dropped; /* by forward node: whether the backward pass has to make it again */
+    int *gradients, *again;
+};
+
+/* The block shares `whole`'s arena and groups. */
+CsTape cs_tape_begin(const CsLlmSpec *spec, const CsLlmMesh *mesh, const CsGraph *whole, CsType input);
+CsGraph *cs_tape_finish(CsTape *tape, int result);
+
+/* Returns the entry's result. */
+int cs_tape_record(CsTape *tape, CsTapeEntry entry, gsize details_size);
+
+/* The nodes from `first` on are not kept for the backward pass. */
+void cs_tape_drop_from(CsTape *tape, int first);
+gboolean cs_tape_is_dropped(const CsTape *tape, int node);
+
+/* For rules: a value of the forward pass, which is made again if it was dropped. */
+int cs_tape_saved(CsTape *tape, int node);
+void cs_tape_add_gradient(CsTape *tape, int node, int gradient);
+
+/* Runs a rule that only the optimizer waits for: now, or in the third segment if there is one. */
+void cs_tape_run_late(CsTape *tape, CsTapeRule rule, const CsTapeEntry *entry, int gradient);
