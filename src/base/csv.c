@@ -3,28 +3,33 @@
 #include <string.h>
 
 #include "base/names.h"
+#include "base/numerals.h"
 #include "base/text.h"
+
+enum { MOST_TITLE_LINES = 100, MOST_CELLS = 1 << 14, MOST_ROWS = 1 << 19 };
 
 typedef struct {
     const char *at, *line_start;
     CsPlace place; /* of the cell that was read last */
     int line;
+    char separator;
 } Reader;
 
-/* Reads a cell, and returns what ended it: a comma, a line end, or a quote that is never closed. */
+/* Reads a cell, and returns what ended it: the separator, a line end, or a quote that is never closed. */
 static char read_cell(Reader *reader, GString *cell)
 {
     gboolean quoted = FALSE;
     reader->place.line = reader->line;
     reader->place.column = (int)(reader->at - reader->line_start) + 1;
     g_string_truncate(cell, 0);
+    reader->at += strspn(reader->at, " ");
     while (*reader->at) {
         char next = *reader->at++;
         if (next == '\n') {
             reader->line++;
             reader->line_start = reader->at;
         }
-        if (!quoted && (next == ',' || next == '\n'))
+        if (!quoted && (next == reader->separator || next == '\n'))
             return next;
         if (next != '"' || (!quoted && cell->len))
             g_string_append_c(cell, next);
@@ -40,44 +45,158 @@ static CsDoc *read_row(Reader *reader, GError **error)
 {
     g_autoptr(GString) cell = g_string_new(NULL);
     g_autoptr(CsDoc) row = cs_doc_new(CS_DOC_LIST, (CsPlace){reader->place.file, reader->line, 1});
-    for (char end = ','; end == ',';) {
+    for (char end = reader->separator; end == reader->separator;) {
         end = read_cell(reader, cell);
         cs_doc_append(row, NULL, reader->place, cs_doc_new_scalar(g_strstrip(cell->str), reader->place));
-        if (end == '"') {
-            cs_doc_fail(row, error, "a quote is never closed");
+        if (end == '"' || cs_doc_length(row) > MOST_CELLS) {
+            cs_doc_fail(row, error, end == '"' ? "a quote is never closed" : "a row has more than 16384 cells");
             return NULL;
         }
     }
     return g_steal_pointer(&row);
 }
 
-CsDoc *cs_csv_load(const char *path, const char *const *wanted, GError **error)
+/* The wanted name that a title stands for, or NULL. */
+static const char *column_name(const char *title, const char *const *wanted)
 {
-    g_autofree char *text = cs_text_load(path, error);
-    if (!text)
-        return NULL;
-    g_autoptr(GRefString) file = g_ref_string_new(path);
+    g_autoptr(GString) plain = g_string_new(title);
+    g_string_replace(plain, "µ", "u", 0);
+    g_string_replace(plain, "μ", "u", 0);
+    int index = cs_names_find(wanted, title);
+    if (index < 0)
+        index = cs_names_find(wanted, g_strdelimit(plain->str, "()[]#./\t\n", ' '));
+    return index < 0 ? NULL : wanted[index];
+}
+
+static gboolean is_header(const CsDoc *row, const char *const *wanted)
+{
+    int found = 0;
+    for (int i = 0; i < cs_doc_length(row); i++)
+        found += column_name(cs_doc_at(row, i)->text, wanted) != NULL;
+    return found >= (wanted[1] ? 2 : 1);
+}
+
+/* Finds the separator too, and leaves the reader after the header. */
+static CsDoc *read_header(Reader *reader, const char *const *wanted)
+{
+    for (; *reader->at && reader->line <= MOST_TITLE_LINES; reader->line++) {
+        for (const char *separator = ",;\t"; *separator; separator++) {
+            Reader trial = *reader;
+            trial.separator = *separator;
+            g_autoptr(CsDoc) row = read_row(&trial, NULL);
+            if (is_header(row, wanted)) {
+                *reader = trial;
+                return g_steal_pointer(&row);
+            }
+        }
+        reader->at += strcspn(reader->at, "\n");
+        reader->line_start = reader->at += *reader->at != '\0';
+    }
+    return NULL;
+}
+
+gboolean cs_csv_has_header(const char *text, const char *const *wanted)
+{
+    g_autoptr(GRefString) file = g_ref_string_new("");
+    g_autoptr(CsDoc) header = read_header(&(Reader){text, text, {file, 1, 1}, 1}, wanted);
+    return header != NULL;
+}
+
+/* A blank row, a comment, or a lone remark in a wide table. */
+static gboolean is_note(const CsDoc *cells, const CsDoc *header)
+{
+    int filled = 0;
+    for (int i = 0; i < cs_doc_length(cells); i++)
+        filled += *cs_doc_at(cells, i)->text != '\0';
+    return filled < (cs_doc_length(header) > 2 ? 2 : 1) || *cs_doc_at(cells, 0)->text == '#';
+}
+
+static gboolean add_row(CsDoc *rows, const CsDoc *cells, const GPtrArray *columns, GError **error)
+{
+    int length = cs_doc_length(cells);
+    while (length > (int)columns->len && !*cs_doc_at(cells, length - 1)->text)
+        length--;
+    if (length > (int)columns->len)
+        return cs_doc_fail(cells, error, "%d cells under a header of %u", length, columns->len);
+    if (cs_doc_length(rows) == MOST_ROWS)
+        return cs_doc_fail(cells, error, "more than the limit of %d rows", MOST_ROWS);
+    CsDoc *row = cs_doc_new(CS_DOC_MAP, cells->place);
+    cs_doc_append(rows, NULL, cells->place, row);
+    row->parent = NULL; /* a row's place is its line, not its index */
+    for (int i = 0; i < length; i++) {
+        const CsDoc *cell = cs_doc_at(cells, i);
+        if (*cell->text && g_ptr_array_index(columns, i))
+            cs_doc_append(row, g_ptr_array_index(columns, i), cell->place, cs_doc_copy(cell));
+    }
+    return TRUE;
+}
+
+/* The decimal mark that the first telling cell of a column proves, or 0. */
+static char find_mark(const CsDoc *rows, const char *column)
+{
+    char mark = 0;
+    for (int i = 0; i < cs_doc_length(rows) && !mark; i++) {
+        const CsDoc *cell = cs_doc_get(cs_doc_at(rows, i), column);
+        mark = (char)(cell ? cs_numerals_mark(cell->text) : 0);
+    }
+    return mark;
+}
+
+/* `1,234` is read as the rest of its column is written, else as the rest of the table. Where nothing tells, semicolons
+ * stand for decimal commas, and otherwise it is left for the reader of numbers to refuse. */
+static void make_numbers_plain(CsDoc *rows, const char *const *numeric, char separator)
+{
+    char usual = 0;
+    for (const char *const *column = numeric; *column && !usual; column++)
+        usual = find_mark(rows, *column);
+    for (; *numeric; numeric++) {
+        char own = find_mark(rows, *numeric), mark = (char)(own ? own : usual);
+        for (int i = 0; i < cs_doc_length(rows); i++) {
+            CsDoc *cell = cs_doc_get(cs_doc_at(rows, i), *numeric);
+            if (cell)
+                cs_numerals_make_plain(cell->text,
+                                       (char)(!mark && separator == ';' && strchr(cell->text, ',') ? ',' : mark));
+        }
+    }
+}
+
+static void name_columns(GPtrArray *columns, const CsDoc *header, const char *const *wanted)
+{
+    g_ptr_array_set_size(columns, 0);
+    for (int i = 0; i < cs_doc_length(header); i++)
+        g_ptr_array_add(columns, (gpointer)column_name(cs_doc_at(header, i)->text, wanted));
+}
+
+CsDoc *cs_csv_parse(const char *text, const char *name, const char *const *wanted, const char *const *numeric,
+                    GError **error)
+{
+    g_autoptr(GRefString) file = g_ref_string_new(name);
     Reader reader = {text, text, {file, 1, 1}, 1};
     g_autoptr(CsDoc) rows = cs_doc_new(CS_DOC_LIST, reader.place);
-    g_autoptr(CsDoc) header = read_row(&reader, error);
-    while (header && *reader.at) {
+    g_autoptr(CsDoc) header = read_header(&reader, wanted);
+    if (!header) {
+        g_autofree char *names = g_strjoinv(", ", (char **)wanted);
+        cs_fail(error, "%s: found no header row; the columns are %s", name, names);
+        return NULL;
+    }
+    g_autoptr(GPtrArray) columns = g_ptr_array_new();
+    name_columns(columns, header, wanted);
+    while (*reader.at) {
         g_autoptr(CsDoc) cells = read_row(&reader, error);
         if (!cells)
             return NULL;
-        if (cs_doc_length(cells) == 1 && !*cs_doc_at(cells, 0)->text)
-            continue;
-        if (cs_doc_length(cells) != cs_doc_length(header)) {
-            cs_doc_fail(cells, error, "%d cells under a header of %d", cs_doc_length(cells), cs_doc_length(header));
+        if (is_header(cells, wanted)) /* of another table, pasted under the first */
+            name_columns(columns, cells, wanted);
+        else if (!is_note(cells, header) && !add_row(rows, cells, columns, error))
             return NULL;
-        }
-        CsDoc *row = cs_doc_new(CS_DOC_MAP, cells->place);
-        cs_doc_append(rows, NULL, cells->place, row);
-        for (int i = 0; i < cs_doc_length(cells); i++) {
-            const CsDoc *cell = cs_doc_at(cells, i);
-            if (*cell->text && cs_names_find(wanted, cs_doc_at(header, i)->text) >= 0)
-                cs_doc_append(row, cs_doc_at(header, i)->text, cell->place, cs_doc_copy(cell));
-        }
-        row->parent = NULL; /* a row's place is its line, not its index */
     }
-    return header ? g_steal_pointer(&rows) : NULL;
+    if (numeric)
+        make_numbers_plain(rows, numeric, reader.separator);
+    return g_steal_pointer(&rows);
+}
+
+CsDoc *cs_csv_load(const char *path, const char *const *wanted, GError **error)
+{
+    g_autofree char *text = cs_text_load(path, error);
+    return text ? cs_csv_parse(text, path, wanted, NULL, error) : NULL;
 }

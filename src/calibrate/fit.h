@@ -1,8 +1,4 @@
-/* Fits the `fitted` estimator's parameters to measured times.
- *
- * It minimises a robust loss on the logarithm of each ratio, plus a pull towards the priors, by Levenberg-Marquardt
- * (cminpack). Parameters are mapped so that none can leave its bounds, and one that no sample depends on stays at its
- * prior. An iteration costs samples times parameters evaluations of the model. */
+/* Fits the `fitted` estimator's parameters to measured times, by regression.h. */
 #pragma once
 
 #include "cost/fitted_model.h"
@@ -19,5 +15,8 @@ gboolean cs_fit_sample(const CsCommunicator *comm, const CsCall *call, double ti
 
 /* Starts from `priors->usual`. */
 CsFittedParams cs_fit_run(const CsFittedPriors *priors, const GArray *samples);
+
+/* For one cluster: it starts from the shipped parameters, and may go well beyond the priors' bounds. */
+CsFittedParams cs_fit_adjust(const CsFittedPriors *priors, const CsFittedParams *start, const GArray *samples);
 
 double cs_fit_predict(const CsFittedParams *params, const CsSample *sample);

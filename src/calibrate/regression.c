@@ -2,6 +2,7 @@
 
 #include <cminpack.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/arena.h"
 
@@ -14,15 +15,41 @@ typedef struct {
     const CsRegression *regression;
     double scale;
     double *start, *values;
+    int *free, free_count; /* the parameters that some point depends on */
 } Problem;
 
 /* A logistic curve between the logarithms of the bounds. `x` is counted from the usual value. */
 static void decode(const Problem *problem, const double *x)
 {
     const CsRegression *given = problem->regression;
-    for (int i = 0; i < given->params; i++)
+    for (int j = 0; j < problem->free_count; j++) {
+        int i = problem->free[j];
         problem->values[i] =
-            given->least[i] * pow(given->most[i] / given->least[i], 1 / (1 + exp(-problem->start[i] - x[i])));
+            given->least[i] * pow(given->most[i] / given->least[i], 1 / (1 + exp(-problem->start[j] - x[j])));
+    }
+}
+
+/* Tries each parameter at both its bounds, and leaves all at their usual values. */
+static void find_free(Problem *problem, CsArena *arena)
+{
+    const CsRegression *given = problem->regression;
+    double *usual = cs_arena_array(arena, double, given->points + 1),
+           *tried = cs_arena_array(arena, double, given->points + 1);
+    memmove(problem->values, given->usual, sizeof(double) * (gsize)given->params);
+    given->evaluate(problem->values, usual, given->data);
+    for (int i = 0; i < given->params; i++) {
+        double value = problem->values[i];
+        gboolean matters = FALSE;
+        for (int end = 0; end < 2 && !matters; end++) {
+            problem->values[i] = (end ? given->most : given->least)[i];
+            given->evaluate(problem->values, tried, given->data);
+            for (int point = 0; point < given->points; point++)
+                matters |= tried[point] != usual[point];
+        }
+        problem->values[i] = value;
+        if (matters)
+            problem->free[problem->free_count++] = i;
+    }
 }
 
 static int residuals(void *data, int count G_GNUC_UNUSED, int params, const double *x, double *out,
@@ -32,11 +59,12 @@ static int residuals(void *data, int count G_GNUC_UNUSED, int params, const doub
     const CsRegression *given = problem->regression;
     decode(problem, x);
     for (int i = 0; i < params; i++)
-        *out++ = given->pull * x[i];
+        *out++ = given->pull *
+                 (given->by_ratio ? log(problem->values[problem->free[i]] / given->usual[problem->free[i]]) : x[i]);
     given->evaluate(problem->values, out, given->data);
     for (int i = 0; i < given->points; i++) {
         double miss = out[i] / problem->scale;
-        out[i] = copysign(problem->scale * sqrt(given->weights[i] * log1p(miss * miss)), miss);
+        out[i] = copysign(problem->scale * sqrt((given->weights ? given->weights[i] : 1) * log1p(miss * miss)), miss);
     }
     return 0;
 }
@@ -44,20 +72,25 @@ static int residuals(void *data, int count G_GNUC_UNUSED, int params, const doub
 void cs_regression_run(const CsRegression *regression, double *values)
 {
     g_autoptr(CsArena) arena = cs_arena_new();
-    int params = regression->params, count = regression->points + params, evaluations;
-    Problem problem = {regression, .start = cs_arena_array(arena, double, params), .values = values};
+    Problem problem = {regression, .start = cs_arena_array(arena, double, regression->params), .values = values,
+                       .free = cs_arena_array(arena, int, regression->params)};
+    find_free(&problem, arena);
+    int params = problem.free_count, count = regression->points + params, evaluations;
+    if (!params)
+        return;
     double *x = cs_arena_array(arena, double, params), *steps = cs_arena_array(arena, double, params);
     double *work[4], *out = cs_arena_array(arena, double, count), *spare = cs_arena_array(arena, double, count);
     double *jacobian = cs_arena_array(arena, double, (gsize)count *(gsize)params);
     int *pivots = cs_arena_array(arena, int, params);
     for (int i = 0; i < 4; i++)
         work[i] = cs_arena_array(arena, double, params);
-    for (int i = 0; i < params; i++) {
+    for (int j = 0; j < params; j++) {
+        int i = problem.free[j];
         double place =
             log(regression->usual[i] / regression->least[i]) / log(regression->most[i] / regression->least[i]);
         place = CLAMP(place, 1e-4, 1 - 1e-4);
-        problem.start[i] = log(place / (1 - place));
-        steps[i] = 1;
+        problem.start[j] = log(place / (1 - place));
+        steps[j] = 1;
     }
     /* Scaling mode 2 keeps `steps`, so that a first step is at most one unit long. */
     for (int pass = 0; pass < 2; pass++) {

@@ -19,7 +19,7 @@ static const char *const topology_columns[][2] = {
     {"nccl_version", "nccl.version"},
 };
 
-static CsTopology *read_topology(CsFields *fields, const CsDoc *row, const char *name, GError **error)
+CsTopology *cs_survey_read_topology(CsFields *fields, const CsDoc *row, const char *name, GError **error)
 {
     g_autoptr(CsDoc) doc = cs_doc_new(CS_DOC_MAP, row->place);
     for (gsize i = 0; i < G_N_ELEMENTS(topology_columns); i++) {
@@ -49,7 +49,7 @@ static gboolean read_sweep(CsSurvey *survey, const CsDoc *row, GHashTable *by_na
     sweep->cluster = (int)index;
     sweep->custom = strcmp(cs_fields_text(fields, "library", "nccl"), "nccl") != 0;
     sweep->selection = cs_selection_default();
-    sweep->topology = read_topology(fields, row, name, error);
+    sweep->topology = cs_survey_read_topology(fields, row, name, error);
     int per_node = cs_fields_int(fields, "ranks_per_node", 1, 1, CS_MOST_RANKS);
     const char *algorithm = cs_fields_text(fields, "algorithm", NULL),
                *protocol = cs_fields_text(fields, "protocol", NULL);

@@ -25,6 +25,9 @@ typedef struct {
     GArray *sweeps, *points;
 } CsSurvey;
 
+/* The data-sheet topology in a row of runs.csv, whose `fields` the caller finishes. */
+CsTopology *cs_survey_read_topology(CsFields *fields, const CsDoc *row, const char *name, GError **error);
+
 /* Points under 1 KiB are left out, and so are those that an engine handed on to NCCL. */
 CsSurvey *cs_survey_load(const char *folder, GError **error);
 void cs_survey_free(CsSurvey *survey);

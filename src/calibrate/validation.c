@@ -107,21 +107,8 @@ void cs_validation_describe(const CsSurvey *survey, const double *left_out, CsFi
     for (int hardware = 0; hardware < CS_HARDWARE_COUNT; hardware++)
         for (int large = 0; large < 2; large++)
             find_range(survey, left_out, hardware, large, tables->ranges[hardware][large]);
-    g_autoptr(GArray) capabilities = cs_ints_new();
     for (guint i = 0; i < survey->sweeps->len; i++) {
         const CsSweep *sweep = &g_array_index(survey->sweeps, CsSweep, i);
-        cs_ints_add(capabilities, sweep->topology->gpu.compute_capability);
-        if (sweep->placement.domains == 1)
-            continue;
-        CsFabric fabric = sweep->topology->network.kind;
-        tables->fabrics[fabric].nodes = MAX(tables->fabrics[fabric].nodes, sweep->placement.hosts);
-        tables->fabrics[fabric].port_bandwidth =
-            MAX(tables->fabrics[fabric].port_bandwidth, sweep->placement.port_bandwidth);
-    }
-    g_array_sort(capabilities, cs_ints_compare);
-    CS_EACH (capability, cs_ints_span(capabilities)) {
-        int count = tables->capability_count;
-        if (count < CS_MOST_MEASURED_CAPABILITIES && (!count || tables->capabilities[count - 1] != capability))
-            tables->capabilities[tables->capability_count++] = capability;
+        cs_fitted_tables_cover(tables, sweep->topology, &sweep->placement);
     }
 }

@@ -74,7 +74,9 @@ static gboolean refit(const char *folder, const char *output, GError **error)
     print_errors(survey, predicted, TRUE);
     print_errors(survey, predicted, FALSE);
     cs_validation_describe(survey, g_ptr_array_index(predicted, LEFT_OUT), &tables);
-    g_autofree char *text = cs_fitted_tables_write(&tables);
+    g_autofree char *body = cs_fitted_tables_write(&tables);
+    g_autofree char *text = g_strconcat(
+        "# Written by scripts/refit-collectives.sh. fitted-priors.yaml says what each parameter means.\n", body, NULL);
     return cs_text_save(output, text, strlen(text), error);
 }
 

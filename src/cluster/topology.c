@@ -159,6 +159,7 @@ static gboolean read_topology(CsTopology *topology, GPtrArray *warnings, GError 
         cs_fields_reject(fields, "nvlink_domain", "joining nodes by NVLink needs node.interconnect: nvswitch");
     read_network(topology, fields, warnings);
     read_nccl(topology, cs_fields_map(fields, "nccl"));
+    topology->calibration = cs_fields_doc(fields, "calibration");
     const CsDoc *overrides = cs_fields_doc(fields, "overrides");
     if (overrides && overrides->kind != CS_DOC_LIST)
         cs_fields_reject(fields, "overrides", "expected a list, such as [{ranks: [17], compute_speed: 0.8}]");

@@ -55,8 +55,9 @@ typedef struct {
         const CsDoc *algo, *proto; /* scalars, or NULL */
         int min_channels, max_channels;
     } nccl;
-    double *compute_speeds; /* by rank; NULL if nothing overrides them */
-    double *nic_bandwidths; /* by port, likewise */
+    const CsDoc *calibration; /* or NULL; cost/calibration.h reads it */
+    double *compute_speeds;   /* by rank; NULL if nothing overrides them */
+    double *nic_bandwidths;   /* by port, likewise */
 } CsTopology;
 
 /* `name` is a path or a shipped name. */

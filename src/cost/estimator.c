@@ -1,6 +1,7 @@
 #include "cost/estimator.h"
 
 #include "base/names.h"
+#include "cost/calibration.h"
 #include "cost/estimator_rows.h"
 
 static const CsEstimator *const estimators[] = {&cs_fitted_estimator, &cs_nccl_estimator, &cs_inductor_29_estimator,
@@ -15,6 +16,21 @@ static gboolean apply_topology_selection(CsCostModel *model, GError **error)
     return !proto || cs_selection_apply(&model->selection, NULL, proto->text, error) || cs_doc_blame(proto, error);
 }
 
+/* A calibration times kernels under every estimator, but only the fitted one chooses and times collectives by it. */
+static gboolean load_tables(CsCostModel *model, GError **error)
+{
+    gboolean calibrated = model->topology->calibration != NULL;
+    if (calibrated && !cs_calibration_read(model, error))
+        return FALSE;
+    calibrated &= !model->calibration.stale;
+    if (calibrated && model->estimator == &cs_fitted_estimator)
+        return TRUE;
+    g_array_set_size(model->calibration.curves, 0);
+    return cs_nccl_tables_load(&model->nccl, error) && cs_fitted_tables_load(&model->fitted, error) &&
+           cs_inductor_tables_load(&model->inductor, error) &&
+           (calibrated || cs_kernel_tables_load(&model->kernels, error));
+}
+
 CsCostModel *cs_cost_model_new(const CsTopology *topology, const char *estimator, GError **error)
 {
     const char *names[G_N_ELEMENTS(estimators) + 1] = {NULL};
@@ -27,16 +43,19 @@ CsCostModel *cs_cost_model_new(const CsTopology *topology, const char *estimator
     model->topology = topology;
     model->estimator = estimators[index];
     model->communicators = g_hash_table_new_full(cs_placement_hash, cs_placement_equal, NULL, g_free);
-    if (!apply_topology_selection(model, error) || !cs_nccl_tables_load(&model->nccl, error) ||
-        !cs_fitted_tables_load(&model->fitted, error) || !cs_inductor_tables_load(&model->inductor, error) ||
-        !cs_kernel_tables_load(&model->kernels, error))
+    model->calibration.curves = g_array_new(FALSE, FALSE, sizeof(CsCurve));
+    model->latency_scale = 1;
+    if (!apply_topology_selection(model, error) || !load_tables(model, error))
         return NULL;
+    model->usual_selection = model->selection;
     return g_steal_pointer(&model);
 }
 
 void cs_cost_model_free(CsCostModel *model)
 {
     g_hash_table_unref(model->communicators);
+    g_array_unref(model->calibration.curves);
+    g_free(model->calibration.stale);
     g_free(model);
 }
 
@@ -78,8 +97,12 @@ static gboolean fail_with_reasons(const CsCommunicator *comm, const CsCall *call
 gboolean cs_estimator_run(const CsCommunicator *comm, const CsCall *call, CsEstimate *estimate, GError **error)
 {
     *estimate = (CsEstimate){.algorithm = CS_RING, .protocol = CS_SIMPLE};
-    return comm->placement.ranks == 1 || comm->model->estimator->estimate(comm, call, estimate) ||
-           fail_with_reasons(comm, call, error);
+    if (comm->placement.ranks > 1 && !comm->model->estimator->estimate(comm, call, estimate))
+        return fail_with_reasons(comm, call, error);
+    double added = (comm->model->latency_scale - 1) * estimate->latency_us;
+    estimate->latency_us += added;
+    estimate->time_us += added;
+    return TRUE;
 }
 
 GArray *cs_estimator_explain(const CsCommunicator *comm, const CsCall *call)
@@ -93,12 +116,14 @@ GArray *cs_estimator_explain(const CsCommunicator *comm, const CsCall *call)
 void cs_estimator_check_ground(const CsCommunicator *comm, GPtrArray *warnings)
 {
     const CsCostModel *model = comm->model;
+    if (model->calibration.stale)
+        cs_warn(warnings, "the topology's calibration is not used: it was measured on %s", model->calibration.stale);
     if (model->estimator != &cs_fitted_estimator || comm->placement.ranks == 1)
         return;
     g_autofree char *gap = cs_fitted_tables_find_gap(&model->fitted, model->topology, &comm->placement);
     if (gap)
         cs_warn(warnings,
                 "outside the measured ground: no measurement behind the fitted estimator has %s, so its error may "
-                "be larger than its range says; calibrate against nccl-tests on this cluster",
+                "be larger than its range says; see `collsim calibrate`",
                 gap);
 }

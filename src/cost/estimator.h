@@ -3,6 +3,7 @@
  * Binding a group builds NCCL's table for it, once per distinct placement. An estimate then allocates nothing. */
 #pragma once
 
+#include "cost/correction.h"
 #include "cost/fitted_tables.h"
 #include "cost/inductor.h"
 #include "cost/kernel.h"
@@ -10,14 +11,24 @@
 
 typedef struct CsEstimator CsEstimator;
 
+/* What a calibration adds to the tables. */
+typedef struct {
+    GArray *curves;   /* of CsCurve */
+    double spread[2]; /* measured over predicted on held-out points: the 10th and 90th percentile; 0 if not known */
+    gboolean across;  /* the network was measured */
+    char *stale;      /* how the measured hardware differs from the topology's, which puts the calibration out of use */
+} CsCalibration;
+
 typedef struct {
     const CsTopology *topology;
     const CsEstimator *estimator;
-    CsSelection selection;
+    CsSelection selection, usual_selection; /* the one in force, and the topology's */
+    double latency_scale;                   /* 1, unless a study asks what latency costs */
     CsNcclTables nccl;
     CsFittedTables fitted;
     CsInductorTables inductor;
     CsKernelTables kernels;
+    CsCalibration calibration;
     GHashTable *communicators;
 } CsCostModel;
 

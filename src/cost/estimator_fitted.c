@@ -1,10 +1,46 @@
 /* The `fitted` estimator: NCCL chooses, and fitted_model.h times the choice. One-shot and two-shot all-reduce, which
  * are not NCCL's, compete with that choice by their fitted time once they are switched on. */
+#include <math.h>
+
 #include "cost/estimator_rows.h"
 #include "cost/fitted_model.h"
 
 /* vLLM's kernels launch at most this many blocks, of 512 threads that move 16 bytes each. */
 enum { MOST_SHOT_BLOCKS = 36, SHOT_BLOCK_BYTES = 512 * 16 };
+
+typedef struct {
+    const CsCommunicator *comm;
+    const CsCall *call;
+    const CsEstimate *way;
+} Question;
+
+static double time_at_size(gint64 size_bytes, gconstpointer data)
+{
+    const Question *question = data;
+    const CsFittedParams *params = &question->comm->model->fitted.params;
+    CsCall call = *question->call;
+    call.size_bytes = size_bytes;
+    CsFittedShape shape = cs_fitted_shape(question->comm, &call, question->way->algorithm, question->way->protocol);
+    double busy_us[CS_LINK_KINDS];
+    return cs_fitted_latency_us(params, &shape) + cs_fitted_transfer_us(params, &shape, busy_us);
+}
+
+/* Returns whether the call lies among the calibration's own measurements. */
+static gboolean correct(const CsCommunicator *comm, const CsCall *call, CsEstimate *estimate)
+{
+    const CsCostModel *model = comm->model;
+    CsCorrection correction =
+        cs_correction_find(model->calibration.curves, model->topology, &comm->placement, call->collective, estimate);
+    if (!correction.curve)
+        return FALSE;
+    Question question = {comm, call, estimate};
+    double transfer = estimate->time_us - estimate->latency_us;
+    estimate->latency_us = cs_correction_apply(correction, 0, time_at_size, &question);
+    estimate->time_us = cs_correction_apply(correction, call->size_bytes, time_at_size, &question);
+    for (int link = 0; link < CS_LINK_KINDS && transfer > 0; link++)
+        estimate->busy_us[link] *= (estimate->time_us - estimate->latency_us) / transfer;
+    return cs_correction_covers(correction, call->size_bytes);
+}
 
 static void retime(const CsCommunicator *comm, const CsCall *call, CsEstimate *estimate)
 {
@@ -14,7 +50,9 @@ static void retime(const CsCommunicator *comm, const CsCall *call, CsEstimate *e
     estimate->time_us = estimate->latency_us + cs_fitted_transfer_us(&tables->params, &shape, estimate->busy_us);
     CsHardwareClass class = cs_hardware_class_of(comm->model->topology, &comm->placement);
     const double *range = tables->ranges[class][call->size_bytes >= CS_LARGE_CALL];
-    double floor = MAX(shape.intra_us, MAX(shape.port_us, shape.uplink_us));
+    if (correct(comm, call, estimate) && comm->model->calibration.spread[1] > 0)
+        range = comm->model->calibration.spread;
+    double floor = fmin(estimate->time_us, fmax(shape.intra_us, fmax(shape.port_us, shape.uplink_us)));
     estimate->low_us = MAX(floor, estimate->time_us * MIN(1, range[0]));
     estimate->high_us = estimate->time_us * MAX(1, range[1]);
 }

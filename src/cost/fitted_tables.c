@@ -7,16 +7,9 @@ const char *const cs_hardware_class_names[] = {"nvlink", "pcie", "infiniband_roc
 static const char *const host_names[] = {"up_to_gen3", "from_gen4", NULL};
 static const char *const size_names[] = {"small", "large"};
 
-#define GROUP(field, names)                                                                                            \
-    {                                                                                                                  \
-#field, names, (int)(offsetof(CsFittedParams, field) / sizeof(double))                                         \
-    }
+#define GROUP(member, names) CS_PARAM_GROUP(CsFittedParams, member, names)
 
-static const struct {
-    const char *key;
-    const char *const *names; /* NULL for a lone value */
-    int first;
-} groups[] = {
+const CsParamGroup cs_fitted_param_groups[] = {
     GROUP(launch_us, NULL),
     GROUP(protocol_launch_us, cs_protocol_names),
     GROUP(latency_scale, cs_generation_names),
@@ -56,40 +49,8 @@ static const struct {
     GROUP(shot_launch_us, NULL),
     GROUP(shot_barrier_us, NULL),
     GROUP(shot_share, NULL),
+    {0},
 };
-
-typedef void (*ParamReader)(CsFields *fields, const char *key, int index, gpointer target);
-
-static void read_params(CsFields *fields, ParamReader read, gpointer target)
-{
-    for (gsize i = 0; i < G_N_ELEMENTS(groups); i++) {
-        if (!groups[i].names) {
-            read(fields, groups[i].key, groups[i].first, target);
-            continue;
-        }
-        CsFields *group = cs_fields_map(fields, groups[i].key);
-        for (int j = 0; groups[i].names[j]; j++)
-            read(group, groups[i].names[j], groups[i].first + j, target);
-    }
-}
-
-static void read_value(CsFields *fields, const char *key, int index, gpointer params)
-{
-    cs_fields_require(fields, key, NULL);
-    *cs_fitted_param(params, index) = cs_fields_number(fields, key, 1, 1e-9, 1e6);
-}
-
-static void read_prior(CsFields *fields, const char *key, int index, gpointer target)
-{
-    CsFittedPriors *priors = target;
-    double row[3] = {0};
-    cs_fields_row(fields, key, row, 3);
-    if (!(0 < row[0] && row[0] < row[1] && row[1] < row[2]))
-        cs_fields_reject(fields, key, "expected [least, usual, most], rising from above 0");
-    *cs_fitted_param(&priors->least, index) = row[0];
-    *cs_fitted_param(&priors->usual, index) = row[1];
-    *cs_fitted_param(&priors->most, index) = row[2];
-}
 
 gboolean cs_fitted_priors_load(CsFittedPriors *priors, GError **error)
 {
@@ -97,17 +58,17 @@ gboolean cs_fitted_priors_load(CsFittedPriors *priors, GError **error)
     if (!doc)
         return FALSE;
     g_autoptr(CsFields) fields = cs_fields_new(doc);
-    read_params(fields, read_prior, priors);
+    cs_params_read_priors(cs_fitted_param_groups, fields, cs_params_array(&priors->least),
+                          cs_params_array(&priors->usual), cs_params_array(&priors->most));
     return cs_fields_finish(fields, error);
 }
 
-gboolean cs_fitted_tables_load(CsFittedTables *tables, GError **error)
+void cs_fitted_tables_read(CsFittedTables *tables, CsFields *fields)
 {
-    g_autoptr(CsDoc) doc = cs_yaml_load_shipped(CS_CATALOG_COLLECTIVES, "fitted", error);
-    if (!doc)
-        return FALSE;
-    g_autoptr(CsFields) fields = cs_fields_new(doc);
-    read_params(cs_fields_map(fields, "parameters"), read_value, &tables->params);
+    CsFields *parameters = cs_fields_map(fields, "parameters");
+    cs_params_read(cs_fitted_param_groups, parameters, cs_params_array(&tables->params));
+    if (tables->params.link_norm < 1)
+        cs_fields_reject(parameters, "link_norm", "is at least 1");
     CsFields *ranges = cs_fields_map(fields, "ranges"), *ground = cs_fields_map(fields, "measured");
     for (int i = 0; i < CS_HARDWARE_COUNT; i++) {
         CsFields *class = cs_fields_map(ranges, cs_hardware_class_names[i]);
@@ -121,28 +82,23 @@ gboolean cs_fitted_tables_load(CsFittedTables *tables, GError **error)
         tables->fabrics[i].nodes = cs_fields_int(fabric, "nodes", 0, 0, CS_MOST_RANKS);
         tables->fabrics[i].port_bandwidth = cs_fields_rate(fabric, "per_gpu", 0);
     }
-    return cs_fields_finish(fields, error);
 }
 
-static void write_params(GString *out, CsFittedParams params)
+gboolean cs_fitted_tables_load(CsFittedTables *tables, GError **error)
 {
-    for (gsize i = 0; i < G_N_ELEMENTS(groups); i++) {
-        const double *values = cs_fitted_param(&params, groups[i].first);
-        g_string_append_printf(out, "  %s: ", groups[i].key);
-        for (int j = 0; groups[i].names && groups[i].names[j]; j++)
-            g_string_append_printf(out, "%s%s: %.4g", j ? ", " : "{", groups[i].names[j], values[j]);
-        if (groups[i].names)
-            g_string_append(out, "}\n");
-        else
-            g_string_append_printf(out, "%.4g\n", *values);
-    }
+    g_autoptr(CsDoc) doc = cs_yaml_load_shipped(CS_CATALOG_COLLECTIVES, "fitted", error);
+    if (!doc)
+        return FALSE;
+    g_autoptr(CsFields) fields = cs_fields_new(doc);
+    cs_fitted_tables_read(tables, fields);
+    return cs_fields_finish(fields, error);
 }
 
 char *cs_fitted_tables_write(const CsFittedTables *tables)
 {
-    GString *out = g_string_new("# Written by scripts/refit-collectives.sh. fitted-priors.yaml says what each "
-                                "parameter means.\nparameters:\n");
-    write_params(out, tables->params);
+    GString *out = g_string_new("parameters:\n");
+    CsFittedParams params = tables->params;
+    cs_params_write(cs_fitted_param_groups, cs_params_array(&params), 2, out);
     g_string_append(out, "\n# Measured over predicted time on clusters left out of the fit: the 10th and 90th "
                          "percentiles.\n# Large calls are those from 16 MiB.\nranges:\n");
     for (int i = 0; i < CS_HARDWARE_COUNT; i++)
@@ -158,6 +114,24 @@ char *cs_fitted_tables_write(const CsFittedTables *tables)
             g_string_append_printf(out, "  %s: {nodes: %d, per_gpu: %g Gb/s}\n", cs_fabric_names[i],
                                    tables->fabrics[i].nodes, tables->fabrics[i].port_bandwidth * 8 / 1e9);
     return g_string_free(out, FALSE);
+}
+
+void cs_fitted_tables_cover(CsFittedTables *tables, const CsTopology *topology, const CsPlacement *placement)
+{
+    int at = 0;
+    while (at < tables->capability_count && tables->capabilities[at] < topology->gpu.compute_capability)
+        at++;
+    if ((at == tables->capability_count || tables->capabilities[at] != topology->gpu.compute_capability) &&
+        tables->capability_count < CS_MOST_MEASURED_CAPABILITIES) {
+        for (int i = tables->capability_count++; i > at; i--)
+            tables->capabilities[i] = tables->capabilities[i - 1];
+        tables->capabilities[at] = topology->gpu.compute_capability;
+    }
+    if (placement->domains == 1)
+        return;
+    CsFabric fabric = topology->network.kind;
+    tables->fabrics[fabric].nodes = MAX(tables->fabrics[fabric].nodes, placement->hosts);
+    tables->fabrics[fabric].port_bandwidth = MAX(tables->fabrics[fabric].port_bandwidth, placement->port_bandwidth);
 }
 
 CsHardwareClass cs_hardware_class_of(const CsTopology *topology, const CsPlacement *placement)

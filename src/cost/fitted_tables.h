@@ -3,6 +3,7 @@
  * models/collectives/fitted.yaml holds the fitted values. fitted-priors.yaml says what each means and bounds it. */
 #pragma once
 
+#include "base/params.h"
 #include "cluster/placement.h"
 #include "cost/collective.h"
 
@@ -56,6 +57,9 @@ typedef struct {
     } fabrics[CS_FABRIC_COUNT]; /* the most that was measured */
 } CsFittedTables;
 
+extern const CsParamGroup cs_fitted_param_groups[];
+
+void cs_fitted_tables_read(CsFittedTables *tables, CsFields *fields);
 gboolean cs_fitted_tables_load(CsFittedTables *tables, GError **error);
 char *cs_fitted_tables_write(const CsFittedTables *tables);
 
@@ -65,10 +69,8 @@ typedef struct {
 
 gboolean cs_fitted_priors_load(CsFittedPriors *priors, GError **error);
 
-static inline double *cs_fitted_param(CsFittedParams *params, int index)
-{
-    return G_STRUCT_MEMBER_P(params, (gsize)index * sizeof(double));
-}
+/* Widens the measured ground to take in a group. */
+void cs_fitted_tables_cover(CsFittedTables *tables, const CsTopology *topology, const CsPlacement *placement);
 
 CsHardwareClass cs_hardware_class_of(const CsTopology *topology, const CsPlacement *placement);
 

@@ -28,13 +28,9 @@ static void read_generation(CsNcclGeneration *generation, CsFields *fields)
             cs_fields_numbers(fields, scopes[i], generation->speeds[i].values, CS_MOST_SPEEDS);
 }
 
-gboolean cs_nccl_tables_load(CsNcclTables *tables, GError **error)
+void cs_nccl_tables_read(CsNcclTables *tables, CsFields *fields)
 {
     static const char *const hops[] = {"base", "nvlink", "pci", "net"};
-    g_autoptr(CsDoc) doc = cs_yaml_load_shipped(CS_CATALOG_COLLECTIVES, "nccl", error);
-    if (!doc)
-        return FALSE;
-    g_autoptr(CsFields) fields = cs_fields_new(doc);
     CsFields *algorithms = cs_fields_map(fields, "algorithms"), *corrections = cs_fields_map(fields, "tree_correction");
     CsFields *generations = cs_fields_map(fields, "generations"), *cpus = cs_fields_map(fields, "cpus");
     for (int i = 0; i < CS_TUNED_ALGORITHMS; i++) {
@@ -54,5 +50,14 @@ gboolean cs_nccl_tables_load(CsNcclTables *tables, GError **error)
         cs_fields_row(cpu, "link", tables->cpu_link[i], G_N_ELEMENTS(tables->cpu_link[i]));
         tables->network_overhead[i] = cs_fields_number(cpu, "network_overhead", 1, 0, 1e3);
     }
+}
+
+gboolean cs_nccl_tables_load(CsNcclTables *tables, GError **error)
+{
+    g_autoptr(CsDoc) doc = cs_yaml_load_shipped(CS_CATALOG_COLLECTIVES, "nccl", error);
+    if (!doc)
+        return FALSE;
+    g_autoptr(CsFields) fields = cs_fields_new(doc);
+    cs_nccl_tables_read(tables, fields);
     return cs_fields_finish(fields, error);
 }

@@ -32,4 +32,5 @@ typedef struct {
     double network_overhead[3]; /* by CsCpu */
 } CsNcclTables;
 
+void cs_nccl_tables_read(CsNcclTables *tables, CsFields *fields);
 gboolean cs_nccl_tables_load(CsNcclTables *tables, GError **error);

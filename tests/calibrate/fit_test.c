@@ -40,8 +40,8 @@ START_TEST(recovers_a_hidden_machine)
     assert_near(fitted.nvlink_share[CS_GENERATION_HOPPER], 0.68, 0.04);
     assert_near(fitted.fabric_hop_us[CS_FABRIC_EFA], priors.usual.fabric_hop_us[CS_FABRIC_EFA], 1e-6);
     for (int i = 0; i < CS_FITTED_PARAMS; i++)
-        ck_assert(*cs_fitted_param(&fitted, i) >= *cs_fitted_param(&priors.least, i) &&
-                  *cs_fitted_param(&fitted, i) <= *cs_fitted_param(&priors.most, i));
+        ck_assert(cs_params_array(&fitted)[i] >= cs_params_array(&priors.least)[i] &&
+                  cs_params_array(&fitted)[i] <= cs_params_array(&priors.most)[i]);
     int clusters;
     g_autofree double *left_out = cs_validation_leave_out(survey, samples, &priors);
     ck_assert_double_lt(cs_validation_error(survey, left_out, (CsPointFilter){-1, .cluster = -1}, &clusters), 0.03);

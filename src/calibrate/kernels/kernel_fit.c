@@ -34,19 +34,16 @@ gboolean cs_kernel_fit(CsKernelTables *tables, const CsGpu *gpu, const GArray *p
     if (!cs_kernel_priors_load(&priors, error))
         return FALSE;
     priors.usual = *tables;
-    g_autofree double *weights = g_new(double, points->len + 1);
-    for (guint i = 0; i < points->len; i++)
-        weights[i] = 1;
     CsRegression regression = {CS_KERNEL_PARAMS,
                                (int)points->len,
                                cs_params_array(&priors.least),
                                cs_params_array(&priors.usual),
                                cs_params_array(&priors.most),
-                               weights,
                                .pull = 0.05,
                                .scale = 0.1,
                                evaluate,
-                               &(Measured){gpu, points}};
+                               &(Measured){gpu, points},
+                               .by_ratio = TRUE};
     cs_regression_run(&regression, cs_params_array(tables));
     return TRUE;
 }

@@ -1,0 +1,10 @@
+/* One fit of all constants to one cluster: the collectives' tables and then their curves, the kernels' rates, and the
+ * slowdown under overlap. Each starts from its shipped value. */
+#pragma once
+
+#include "calibrate/measurements.h"
+#include "cost/estimator.h"
+
+/* Fits the rows that are not left out, all of which can run on `topology`. The result is a model of that topology
+ * whose `calibration`, `fitted` and `kernels` hold the fit. */
+CsCostModel *cs_adjust(const CsMeasurements *measurements, const CsTopology *topology, GError **error);

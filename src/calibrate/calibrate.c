@@ -1,0 +1,186 @@
+#include "calibrate/calibrate.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "calibrate/adjust.h"
+#include "calibrate/findings.h"
+#include "calibrate/pricing.h"
+#include "calibrate/trial.h"
+#include "cost/calibration.h"
+
+/* A constant that changes by less than this counts as not moved. */
+static const double least_move = 0.02;
+
+/* Whether a device's name, such as "NVIDIA H100 80GB HBM3", has the model of a name such as h100-sxm. */
+static gboolean is_same_gpu(const char *device, const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(device, -1);
+    g_auto(GStrv) parts = g_strsplit(name, "-", -1);
+    for (char **part = parts; *part; part++)
+        if (strpbrk(*part, "0123456789"))
+            return strstr(lower, *part) != NULL;
+    return TRUE;
+}
+
+/* The topology without a calibration. Where it names no NCCL version, it takes the one that was measured. */
+static CsTopology *plain_topology(const CsTopology *topology, const CsMeasurements *measurements, GPtrArray *warnings,
+                                  GError **error)
+{
+    g_autoptr(CsDoc) doc = cs_doc_copy(topology->doc);
+    g_autoptr(CsDoc) old = cs_doc_take(doc, "calibration");
+    for (guint i = 0; i < measurements->gpus->len; i++)
+        if (!is_same_gpu(g_ptr_array_index(measurements->gpus, i), topology->gpu.name))
+            cs_warn(warnings, "the measurements are of \"%s\", and %s has %s",
+                    (const char *)g_ptr_array_index(measurements->gpus, i), topology->name, topology->gpu.name);
+    const GPtrArray *versions = measurements->nccl_versions;
+    int version;
+    if (versions->len == 1 && !cs_doc_get(cs_doc_get(doc, "nccl"), "version") &&
+        cs_topology_parse_version(g_ptr_array_index(versions, 0), &version, NULL)) {
+        g_autoptr(CsDoc) value = cs_doc_new_scalar(g_ptr_array_index(versions, 0), doc->place);
+        if (!cs_doc_set_path(doc, "nccl.version", value, error))
+            return NULL;
+    }
+    return cs_topology_new(g_steal_pointer(&doc), topology->name, NULL, NULL, error);
+}
+
+static gboolean check_rows(CsMeasurements *measurements, CsCostModel *model, GPtrArray *warnings, GError **error)
+{
+    if (!cs_measurements_check_known(measurements, error))
+        return FALSE;
+    gboolean warned = FALSE;
+    for (guint i = 0; i < measurements->rows->len; i++) {
+        CsMeasurement *row = cs_measurement_at(measurements, i);
+        if (row->left_out || row->kind == CS_MEASURED_KERNEL)
+            continue;
+        const CsCommunicator *comm = cs_pricing_bind(model, row, error);
+        if (!comm)
+            return FALSE;
+        CsCall call = cs_measurement_call(row);
+        CsEstimate way;
+        g_autoptr(GError) cause = NULL;
+        if (cs_estimator_run(comm, &call, &way, &cause))
+            continue;
+        row->left_out = CS_LEFT_IMPOSSIBLE;
+        if (!warned)
+            cs_warn(warnings, "%s:%d: on %s, %s", row->source, row->line, model->topology->name, cause->message);
+        warned = TRUE;
+    }
+    return TRUE;
+}
+
+static const char *describe_probe(CsArena *arena, const CsProbe *probe)
+{
+    if (probe->op == CS_PROBE_GEMM)
+        return cs_arena_printf(arena, "gemm %dx%dx%d", (int)probe->m, (int)probe->n, (int)probe->k);
+    return probe->bytes ? cs_arena_printf(arena, "%s %" G_GINT64_FORMAT, cs_probe_names[probe->op], probe->bytes)
+                        : cs_probe_names[probe->op];
+}
+
+/* The models may both be NULL. */
+static void add_row(CsOutcome *outcome, const CsMeasurement *row, CsCostModel *before, CsCostModel *after)
+{
+    const CsSetup *setup = &row->setup;
+    gboolean kernel = row->kind == CS_MEASURED_KERNEL,
+             known = kernel || (setup->collective >= 0 && setup->nodes && setup->ranks);
+    CsFitRow out = {row->source,
+                    row->line,
+                    cs_measured_kind_names[row->kind],
+                    .op = kernel                  ? cs_probe_names[row->probe.op]
+                          : setup->collective < 0 ? NULL
+                                                  : cs_collective_names[setup->collective],
+                    .shape = row->kind == CS_MEASURED_COLLECTIVE ? NULL : describe_probe(outcome->arena, &row->probe),
+                    .dtype = !kernel                          ? cs_dtype_name(row->dtype)
+                             : row->probe.op == CS_PROBE_GEMM ? cs_dtype_name(row->probe.dtype)
+                                                              : NULL,
+                    setup->nodes,
+                    setup->ranks_per_node,
+                    kernel ? -1 : row->size_bytes,
+                    setup->algorithm,
+                    setup->protocol,
+                    setup->algorithm || setup->protocol,
+                    row->time_us,
+                    NAN,
+                    NAN,
+                    cs_left_out_names[row->left_out]};
+    if (before && known) {
+        CsEstimate way;
+        out.before_us = cs_pricing_predict(before, row, &way, NULL);
+        out.after_us = cs_pricing_predict(after, row, &way, NULL);
+        if (!kernel && !isnan(out.after_us)) {
+            out.algorithm = cs_algorithm_names[way.algorithm];
+            out.protocol = cs_protocol_names[way.protocol];
+        }
+    }
+    g_array_append_val(outcome->rows, out);
+}
+
+static void list_constants(CsOutcome *outcome, const char *table, const CsParamGroup *groups, int count,
+                           gpointer before, gpointer after)
+{
+    for (int i = 0; i < count; i++) {
+        g_autofree char *name = cs_params_name(groups, i);
+        CsFitConstant constant = {cs_arena_printf(outcome->arena, "%s%s", table, name), cs_params_array(before)[i],
+                                  cs_params_array(after)[i]};
+        if (fabs(constant.after / constant.before - 1) >= least_move)
+            g_array_append_val(outcome->moved, constant);
+        else
+            g_ptr_array_add(outcome->unmoved, (gpointer)constant.name);
+    }
+}
+
+static gboolean check_usable(const CsMeasurements *measurements, GError **error)
+{
+    for (guint i = 0; i < measurements->rows->len; i++)
+        if (!cs_measurement_at(measurements, i)->left_out)
+            return TRUE;
+    g_autofree char *counts = cs_measurements_count_left_out(measurements);
+    return cs_fail(error, "there is nothing to fit%s%s", counts ? "; left out: " : "", counts ? counts : "");
+}
+
+CsOutcome *cs_calibrate(CsMeasurements *measurements, const CsTopology *topology, GPtrArray *warnings, GError **error)
+{
+    if (topology->calibration)
+        cs_warn(warnings,
+                "the calibration that %s has is replaced, not added to; to keep its measurements, give them again",
+                topology->name);
+    g_autoptr(CsTopology) plain = plain_topology(topology, measurements, warnings, error);
+    g_autoptr(CsCostModel) before = plain ? cs_cost_model_new(plain, NULL, error) : NULL;
+    g_autoptr(CsOutcome) outcome = cs_outcome_new(measurements->arena);
+    double spread[2] = {0};
+    if (!before || !check_rows(measurements, before, warnings, error) || !check_usable(measurements, error) ||
+        !cs_trial_run(outcome, measurements, before, spread, error))
+        return NULL;
+    g_autoptr(CsCostModel) after = cs_adjust(measurements, plain, error);
+    if (!after)
+        return NULL;
+    memcpy(after->calibration.spread, spread, sizeof spread);
+    g_autofree char *text = cs_calibration_write(after, error);
+    if (!text)
+        return NULL;
+    outcome->summary.text = cs_arena_strdup(outcome->arena, text);
+    outcome->summary.topology = cs_arena_strdup(outcome->arena, topology->name);
+    for (guint i = 0; i < measurements->rows->len; i++)
+        add_row(outcome, cs_measurement_at(measurements, i), before, after);
+    list_constants(outcome, "", cs_fitted_param_groups, CS_FITTED_PARAMS, &before->fitted.params,
+                   &after->fitted.params);
+    list_constants(outcome, "kernels.", cs_kernel_param_groups, CS_KERNEL_PARAMS, &before->kernels, &after->kernels);
+    cs_findings_add(outcome, measurements, before);
+    return g_steal_pointer(&outcome);
+}
+
+CsOutcome *cs_calibrate_compare(CsMeasurements *measurements, const CsTopology *topology, GPtrArray *warnings,
+                                GError **error)
+{
+    g_autoptr(CsTopology) plain = topology ? plain_topology(topology, measurements, warnings, error) : NULL;
+    g_autoptr(CsCostModel) before = plain ? cs_cost_model_new(plain, NULL, error) : NULL;
+    g_autoptr(CsCostModel) after =
+        before ? cs_cost_model_new(topology->calibration ? topology : plain, NULL, error) : NULL;
+    if (topology && !(after && check_rows(measurements, after, warnings, error)))
+        return NULL;
+    CsOutcome *outcome = cs_outcome_new(measurements->arena);
+    outcome->summary.topology = topology ? cs_arena_strdup(outcome->arena, topology->name) : NULL;
+    for (guint i = 0; i < measurements->rows->len; i++)
+        add_row(outcome, cs_measurement_at(measurements, i), before, after);
+    return outcome;
+}

@@ -1,0 +1,89 @@
+/* Measured times, from files of any format that `calibrate` reads. docs/calibration.md describes the formats. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "cost/collective.h"
+
+enum { CS_MOST_MEASUREMENTS = 1 << 19 };
+
+typedef enum { CS_MEASURED_COLLECTIVE, CS_MEASURED_KERNEL, CS_MEASURED_OVERLAP } CsMeasuredKind;
+typedef enum { CS_PROBE_LAUNCH, CS_PROBE_COPY, CS_PROBE_POINTWISE, CS_PROBE_GEMM } CsProbeOp;
+
+/* Why a measurement is not fitted. */
+typedef enum {
+    CS_USABLE,
+    CS_LEFT_FAILED_CHECK,
+    CS_LEFT_SPIKE,
+    CS_LEFT_NO_TRAFFIC,
+    CS_LEFT_IMPOSSIBLE,
+    CS_LEFT_FOR_TRIAL, /* only while a trial fit runs */
+} CsLeftOut;
+
+extern const char *const cs_measured_kind_names[], *const cs_probe_names[], *const cs_left_out_names[];
+
+/* A kernel that collsim-bench times. */
+typedef struct {
+    CsProbeOp op;
+    CsDtype dtype;
+    gint64 m, n, k, bytes;
+} CsProbe;
+
+/* What a file may leave unsaid about a collective. */
+typedef struct {
+    int collective;                   /* a CsCollective, or -1 */
+    int nodes, ranks_per_node, ranks; /* 0 if not known */
+    const char *algorithm, *protocol; /* as they were forced, in the syntax of NCCL_ALGO; NULL if NCCL chose */
+} CsSetup;
+
+typedef struct {
+    const char *source;
+    int line;
+    CsMeasuredKind kind;
+    CsLeftOut left_out;
+    CsSetup setup; /* these four are of the collective, alone or in an overlap */
+    gint64 size_bytes;
+    CsDtype dtype;
+    CsReduction reduction;
+    CsProbe probe;
+    double time_us;                              /* in an overlap, the kernel's beside the collective */
+    double kernel_alone_us, collective_slowdown; /* of an overlap */
+} CsMeasurement;
+
+typedef struct {
+    CsArena *arena;
+    GArray *rows;
+    GPtrArray *gpus, *nccl_versions; /* the distinct ones that the files name */
+} CsMeasurements;
+
+CsMeasurements *cs_measurements_new(void);
+void cs_measurements_free(CsMeasurements *measurements);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsMeasurements, cs_measurements_free)
+
+gboolean cs_measurements_add(CsMeasurements *measurements, const CsMeasurement *row, GError **error);
+
+/* Adds a text to `gpus` or `nccl_versions`, unless it is there. */
+void cs_measurements_note(CsMeasurements *measurements, GPtrArray *list, const char *text);
+
+/* Sets what was forced from a user's words, either of which may be NULL. "auto" and the like force nothing. */
+gboolean cs_measurements_force(CsMeasurements *measurements, CsSetup *setup, const char *algorithm,
+                               const char *protocol, GError **error);
+
+/* Fills in, from `given`, what the files do not say. Then it marks spikes, and calls that move nothing. */
+gboolean cs_measurements_settle(CsMeasurements *measurements, const CsSetup *given, GError **error);
+
+/* An error that names the options for what is still not known. */
+gboolean cs_measurements_check_known(const CsMeasurements *measurements, GError **error);
+
+/* Such as "2 (spike), 1 (failed its data check)"; NULL if nothing is left out. */
+char *cs_measurements_count_left_out(const CsMeasurements *measurements);
+
+static inline CsMeasurement *cs_measurement_at(const CsMeasurements *measurements, guint index)
+{
+    return &g_array_index(measurements->rows, CsMeasurement, index);
+}
+
+static inline CsCall cs_measurement_call(const CsMeasurement *row)
+{
+    return (CsCall){(CsCollective)row->setup.collective, row->size_bytes, row->dtype, row->reduction};
+}

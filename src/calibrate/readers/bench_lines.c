@@ -1,0 +1,96 @@
+/* The output of collsim-bench: a JSON object on each line. docs/bench.md gives the keys. */
+#include <string.h>
+
+#include "base/names.h"
+#include "base/text.h"
+#include "base/yaml.h"
+#include "calibrate/readers/readers.h"
+#include "calibrate/readers/setup_fields.h"
+
+#define MARK "\"collsim_bench\""
+
+enum { FORMAT = 1, LONGEST_SIDE = 1 << 20 };
+
+gboolean cs_bench_lines_recognise(const char *text)
+{
+    return g_strstr_len(text, 4096, MARK) != NULL;
+}
+
+static void read_probe(CsFields *fields, const char *key, CsProbe *probe)
+{
+    cs_fields_require(fields, key, NULL);
+    probe->op = (CsProbeOp)cs_fields_choice(fields, key, cs_probe_names, CS_PROBE_LAUNCH);
+    if (probe->op == CS_PROBE_GEMM) {
+        cs_fields_require(fields, "m", "n", "k", "dtype", NULL);
+        probe->m = cs_fields_int(fields, "m", 1, 1, LONGEST_SIDE);
+        probe->n = cs_fields_int(fields, "n", 1, 1, LONGEST_SIDE);
+        probe->k = cs_fields_int(fields, "k", 1, 1, LONGEST_SIDE);
+        probe->dtype = cs_fields_dtype(fields, "dtype", CS_DTYPE_BF16);
+    } else if (probe->op != CS_PROBE_LAUNCH) {
+        cs_fields_require(fields, "bytes", NULL);
+        probe->bytes = cs_fields_size(fields, "bytes", 0);
+    }
+}
+
+static void read_result(const CsSource *source, CsFields *fields, const char *kind, CsMeasurement *row)
+{
+    int index = cs_names_find(cs_measured_kind_names, kind);
+    row->kind = index < 0 ? CS_MEASURED_KERNEL : (CsMeasuredKind)index;
+    row->dtype = CS_DTYPE_FP32;
+    if (row->kind != CS_MEASURED_KERNEL) {
+        cs_fields_require(fields, "collective", "nodes", "ranks_per_node", NULL);
+        cs_setup_fields_read(source->measurements, fields, row);
+    }
+    if (row->kind != CS_MEASURED_COLLECTIVE)
+        read_probe(fields, row->kind == CS_MEASURED_KERNEL ? "kind" : "kernel", &row->probe);
+    row->time_us = cs_setup_fields_time(fields, row->kind == CS_MEASURED_OVERLAP ? "kernel_together_us" : "time_us");
+    if (row->kind == CS_MEASURED_OVERLAP) {
+        row->kernel_alone_us = cs_setup_fields_time(fields, "kernel_alone_us");
+        row->collective_slowdown = cs_setup_fields_time(fields, "collective_together_us") /
+                                   cs_setup_fields_time(fields, "collective_alone_us");
+    }
+    if (!cs_names_equal(cs_fields_text(fields, "check", "ok"), "ok"))
+        row->left_out = CS_LEFT_FAILED_CHECK;
+}
+
+static gboolean read_line(const CsSource *source, CsDoc *doc, int line, GError **error)
+{
+    g_autoptr(CsFields) fields = cs_fields_new(doc);
+    doc->place.line = line;
+    for (int i = 0; i < cs_doc_length(doc); i++) {
+        cs_doc_at(doc, i)->place.line = cs_doc_at(doc, i)->key_place.line = line;
+        cs_fields_doc(fields, cs_doc_at(doc, i)->key); /* there are more keys than a fit needs */
+    }
+    cs_fields_require(fields, "collsim_bench", "kind", NULL);
+    if (cs_fields_int(fields, "collsim_bench", FORMAT, 1, G_MAXINT) != FORMAT)
+        cs_fields_reject(fields, "collsim_bench", "written by a newer collsim-bench; this collsim reads format %d",
+                         FORMAT);
+    CsMeasurements *measurements = source->measurements;
+    cs_measurements_note(measurements, measurements->gpus, cs_fields_text(fields, "gpu", NULL));
+    cs_measurements_note(measurements, measurements->nccl_versions, cs_fields_text(fields, "nccl", NULL));
+    const char *kind = cs_fields_text(fields, "kind", "run");
+    gboolean measured = !cs_names_equal(kind, "run") && !cs_fields_text(fields, "skipped", NULL);
+    CsMeasurement row = {source->name, line};
+    if (measured)
+        read_result(source, fields, kind, &row);
+    return cs_fields_finish(fields, error) && (!measured || cs_measurements_add(measurements, &row, error));
+}
+
+gboolean cs_bench_lines_read(const CsSource *source, GError **error)
+{
+    char *cursor = source->text;
+    int number = 1, damaged = 0, first_damaged = 0;
+    for (char *line; (line = cs_text_next_line(&cursor)); number++) {
+        if (!*g_strstrip(line))
+            continue;
+        g_autoptr(CsDoc) doc = *line == '{' ? cs_yaml_parse(line, source->name, NULL) : NULL;
+        if (!doc || doc->kind != CS_DOC_MAP)
+            first_damaged = damaged++ ? first_damaged : number;
+        else if (!read_line(source, doc, number, error))
+            return FALSE;
+    }
+    if (damaged)
+        cs_warn(source->warnings, "%s:%d: left out %d line%s that %s cut short or damaged", source->name, first_damaged,
+                damaged, damaged == 1 ? "" : "s", damaged == 1 ? "is" : "are");
+    return TRUE;
+}

@@ -1,0 +1,28 @@
+/* The list of ranks and their hosts at the head of an nccl-tests run, of which an excerpt may keep only a part. */
+#pragma once
+
+#include "calibrate/measurements.h"
+#include "calibrate/readers/nccl_words.h"
+
+typedef struct {
+    GHashTable *hosts; /* to the number of ranks on each */
+    gint64 first_pid;  /* of rank 0, or -1 */
+    gint64 last_rank;
+    int listed, most_on_host;
+    int first_host_ranks;  /* once the list has gone on from that host without a gap */
+    gboolean split;        /* into groups, of which the table shows the first */
+    gboolean several_runs; /* two processes are each rank 0 */
+} CsNcclDevices;
+
+/* Also empties one that is in use. */
+void cs_nccl_devices_reset(CsNcclDevices *devices);
+void cs_nccl_devices_clear(CsNcclDevices *devices);
+
+/* The index of the word `Rank` in a line such as `Rank 0 Group 0 Pid 144 on host device 0 [0x3d] NAME`, or -1. */
+int cs_nccl_devices_find(const GPtrArray *words);
+
+/* Reads that line, and notes the GPU's name. */
+void cs_nccl_devices_add(CsNcclDevices *devices, const GPtrArray *words, guint at, CsMeasurements *measurements);
+
+/* Fills in what is known of the group, whose ranks the rows put between `least` and `most`. */
+void cs_nccl_devices_describe(const CsNcclDevices *devices, int least, int most, CsSetup *setup);

@@ -1,0 +1,130 @@
+#include "cost/calibration.h"
+
+#include <string.h>
+
+#include "base/catalog.h"
+#include "base/text.h"
+#include "base/yaml.h"
+
+enum { FORMAT = 1, MOST_CURVES = 1 << 14 };
+
+static void read_curve(CsFields *fields, GArray *curves)
+{
+    cs_fields_require(fields, "collective", "nodes", "ranks", "algorithm", "protocol", "sizes", "factors", NULL);
+    CsCurve curve = {(CsCollective)cs_fields_choice(fields, "collective", cs_collective_names, 0)};
+    curve.algorithm = (CsAlgorithm)cs_fields_choice(fields, "algorithm", cs_algorithm_names, 0);
+    curve.protocol = (CsProtocol)cs_fields_choice(fields, "protocol", cs_protocol_names, 0);
+    curve.nodes = cs_fields_int(fields, "nodes", 1, 1, CS_MOST_RANKS);
+    curve.ranks = cs_fields_int(fields, "ranks", 2, 2, CS_MOST_RANKS);
+    curve.knots = cs_fields_integers(fields, "sizes", curve.sizes, CS_MOST_KNOTS, 1, (gint64)1 << 60);
+    cs_fields_row(fields, "factors", curve.factors, curve.knots);
+    if (!curve.knots)
+        cs_fields_reject(fields, "sizes", "needs at least one size");
+    for (int i = 0; i < curve.knots; i++) {
+        if (i && curve.sizes[i] <= curve.sizes[i - 1])
+            cs_fields_reject(fields, "sizes", "the sizes must rise");
+        if (curve.factors[i] < 1e-3 || curve.factors[i] > 1e3)
+            cs_fields_reject(fields, "factors", "a factor is between 0.001 and 1000");
+    }
+    g_array_append_val(curves, curve);
+}
+
+static char *read_hardware(CsFields *fields, const CsTopology *topology, CsCalibration *calibration)
+{
+    const char *gpu = cs_fields_text(fields, "gpu", topology->gpu.name);
+    int interconnect =
+        cs_fields_choice(fields, "interconnect", cs_interconnect_names, (int)topology->node.interconnect);
+    int network = cs_fields_choice(fields, "network", cs_fabric_names, -1);
+    calibration->across = network >= 0;
+    if (strcmp(gpu, topology->gpu.name) != 0)
+        return g_strdup_printf("%s, not %s", gpu, topology->gpu.name);
+    if (interconnect != (int)topology->node.interconnect)
+        return g_strdup_printf("%s, not %s", cs_interconnect_names[interconnect],
+                               cs_interconnect_names[topology->node.interconnect]);
+    if (network >= 0 && topology->network.nics && network != (int)topology->network.kind)
+        return g_strdup_printf("%s, not %s", cs_fabric_names[network], cs_fabric_names[topology->network.kind]);
+    return NULL;
+}
+
+gboolean cs_calibration_read(CsCostModel *model, GError **error)
+{
+    const CsTopology *topology = model->topology;
+    CsCalibration *calibration = &model->calibration;
+    g_autoptr(CsFields) fields = cs_fields_new(topology->calibration);
+    cs_fields_require(fields, "format", "collectives", "kernels", "nccl", NULL);
+    int format = cs_fields_int(fields, "format", FORMAT, 1, G_MAXINT);
+    if (format != FORMAT)
+        return cs_doc_fail(cs_fields_doc(fields, "format"), error,
+                           "written by a newer collsim, in format %d; this one reads format %d", format, FORMAT);
+    calibration->stale = read_hardware(cs_fields_map(fields, "hardware"), topology, calibration);
+    cs_fitted_tables_read(&model->fitted, cs_fields_map(fields, "collectives"));
+    cs_kernel_tables_read(&model->kernels, cs_fields_map(fields, "kernels"));
+    cs_nccl_tables_read(&model->nccl, cs_fields_map(fields, "nccl"));
+    if (cs_fields_doc(fields, "spread"))
+        cs_fields_row(fields, "spread", calibration->spread, 2);
+    const CsDoc *curves = cs_fields_doc(fields, "corrections");
+    if (curves && (curves->kind != CS_DOC_LIST || cs_doc_length(curves) > MOST_CURVES))
+        cs_fields_reject(fields, "corrections", "expected a list of at most %d curves", MOST_CURVES);
+    else
+        for (int i = 0; i < cs_doc_length(curves); i++)
+            read_curve(cs_fields_nest(fields, cs_doc_at(curves, i)), calibration->curves);
+    return cs_fields_finish(fields, error);
+}
+
+static void write_curve(GString *out, const CsCurve *curve)
+{
+    g_string_append_printf(out,
+                           "    - {collective: %s, nodes: %d, ranks: %d, algorithm: %s, protocol: %s,\n       sizes: [",
+                           cs_collective_names[curve->collective], curve->nodes, curve->ranks,
+                           cs_algorithm_names[curve->algorithm], cs_protocol_names[curve->protocol]);
+    for (int i = 0; i < curve->knots; i++)
+        g_string_append_printf(out, "%s%" G_GINT64_FORMAT, i ? ", " : "", curve->sizes[i]);
+    g_string_append(out, "],\n       factors: [");
+    for (int i = 0; i < curve->knots; i++)
+        g_string_append_printf(out, "%s%.4g", i ? ", " : "", curve->factors[i]);
+    g_string_append(out, "]}\n");
+}
+
+/* Takes `text` over. */
+static void write_section(GString *out, const char *key, char *text)
+{
+    g_autofree char *owned = text;
+    g_string_append_printf(out, "  %s:\n", key);
+    for (const char *line; (line = cs_text_next_line(&text));)
+        if (*line)
+            g_string_append_printf(out, "    %s\n", line);
+}
+
+static char *write_hardware(const CsTopology *topology, const CsCalibration *calibration)
+{
+    CsPlace place = topology->doc->place;
+    g_autoptr(CsDoc) doc = cs_doc_new(CS_DOC_MAP, place);
+    cs_doc_put(doc, "gpu", cs_doc_new_scalar(topology->gpu.name, place));
+    cs_doc_put(doc, "interconnect", cs_doc_new_scalar(cs_interconnect_names[topology->node.interconnect], place));
+    if (calibration->across)
+        cs_doc_put(doc, "network", cs_doc_new_scalar(cs_fabric_names[topology->network.kind], place));
+    return cs_yaml_write(doc);
+}
+
+char *cs_calibration_write(const CsCostModel *model, GError **error)
+{
+    const CsTopology *topology = model->topology;
+    const CsCalibration *calibration = &model->calibration;
+    g_autoptr(CsDoc) nccl = cs_yaml_load_shipped(CS_CATALOG_COLLECTIVES, "nccl", error);
+    if (!nccl)
+        return NULL;
+    g_autofree char *machine = cs_yaml_write(topology->doc);
+    GString *out = g_string_new(machine);
+    g_string_append_printf(out, "\n# Written by `collsim calibrate`.\ncalibration:\n  format: %d\n", FORMAT);
+    write_section(out, "hardware", write_hardware(topology, calibration));
+    if (calibration->spread[1] > 0)
+        g_string_append_printf(out, "  spread: [%.3f, %.3f]\n", calibration->spread[0], calibration->spread[1]);
+    write_section(out, "collectives", cs_fitted_tables_write(&model->fitted));
+    g_string_append(out, calibration->curves->len ? "  corrections:\n" : "");
+    for (guint i = 0; i < calibration->curves->len; i++)
+        write_curve(out, &g_array_index(calibration->curves, CsCurve, i));
+    g_string_append(out, "  kernels:\n");
+    cs_kernel_tables_write(&model->kernels, 4, out);
+    write_section(out, "nccl", cs_yaml_write(nccl));
+    return g_string_free(out, FALSE);
+}

@@ -1,0 +1,39 @@
+/* What a calibration keeps of its measurements beyond the fitted tables: measured over modelled time, by size, for
+ * each measured group and each way to run a collective in it.
+ *
+ * Between two sizes the corrected time is a straight line in the model's time, so it keeps the model's shape and never
+ * falls as the size grows. A group that was not measured takes a weakened form of the nearest one's curve. */
+#pragma once
+
+#include "cluster/placement.h"
+#include "cost/collective.h"
+
+enum { CS_MOST_KNOTS = 128 };
+
+typedef struct {
+    CsCollective collective;
+    CsAlgorithm algorithm;
+    CsProtocol protocol;
+    int nodes, ranks;
+    int knots;
+    gint64 sizes[CS_MOST_KNOTS]; /* rising */
+    double factors[CS_MOST_KNOTS];
+} CsCurve;
+
+typedef struct {
+    const CsCurve *curve; /* or NULL */
+    double strength;      /* 1 for the measured group itself */
+} CsCorrection;
+
+/* `curves` is an array of CsCurve. */
+CsCorrection cs_correction_find(const GArray *curves, const CsTopology *topology, const CsPlacement *placement,
+                                CsCollective collective, const CsEstimate *way);
+
+/* The model's time for the same call at another size. */
+typedef double (*CsTimeAtSize)(gint64 size_bytes, gconstpointer data);
+
+/* It costs a call of `model` for each knot up to the size. */
+double cs_correction_apply(CsCorrection correction, gint64 size_bytes, CsTimeAtSize model, gconstpointer data);
+
+/* Whether the call lies among measurements of its own group. */
+gboolean cs_correction_covers(CsCorrection correction, gint64 size_bytes);

@@ -1,0 +1,203 @@
+#include "report/tuner.h"
+
+#include <math.h>
+
+#include "base/names.h"
+#include "base/units.h"
+#include "calibrate/measurements.h"
+
+static const char *const plugin_names[CS_TUNED_COLLECTIVES] = {"broadcast", "reduce", "allgather", "reducescatter",
+                                                               "allreduce"};
+
+/* What NCCL chose is only inferred, so it has to be quicker than all that was forced by more than noise. */
+static const double inferred_handicap = 1.05;
+
+/* A choice that was measured up to this size holds for all larger ones. */
+#define SETTLED_SIZE (256 * CS_MIB)
+
+enum { FIRST_POWER = 10, LAST_POWER = 34 };
+
+typedef struct {
+    gint64 nodes, per_node;
+    int collective;
+    gint64 size;
+    int algorithm, protocol;
+    double time_us;
+} Entry;
+
+/* By group, the largest first; then by collective, size, way and time. `keys` says how many of those count. */
+static int compare_by(const Entry *a, const Entry *b, int keys)
+{
+    const int orders[] = {CS_COMPARE(b->nodes, a->nodes),           CS_COMPARE(b->per_node, a->per_node),
+                          CS_COMPARE(a->collective, b->collective), CS_COMPARE(a->size, b->size),
+                          CS_COMPARE(a->algorithm, b->algorithm),   CS_COMPARE(a->protocol, b->protocol),
+                          CS_COMPARE(a->time_us, b->time_us)};
+    for (int i = 0; i < keys; i++)
+        if (orders[i])
+            return orders[i];
+    return 0;
+}
+
+enum { BY_GROUP = 2, BY_SIZE = 4, BY_WAY = 6, BY_ALL = 7 };
+
+static int compare_entries(gconstpointer a, gconstpointer b)
+{
+    return compare_by(a, b, BY_ALL);
+}
+
+static int find_name(const char *const *names, const char *name)
+{
+    return name ? cs_names_find(names, name) : -1;
+}
+
+static GArray *list_entries(const GArray *rows, int *forced, int *vague)
+{
+    GArray *entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    for (guint i = 0; i < rows->len; i++) {
+        const CsFitRow *row = &g_array_index(rows, CsFitRow, i);
+        Entry entry = {row->nodes,
+                       row->ranks_per_node,
+                       find_name(cs_collective_names, row->op),
+                       row->size_bytes,
+                       find_name(cs_algorithm_names, row->algorithm),
+                       find_name(cs_protocol_names, row->protocol),
+                       row->time_us * (row->forced ? 1 : inferred_handicap)};
+        if (row->left_out || find_name(cs_measured_kind_names, row->kind) != CS_MEASURED_COLLECTIVE ||
+            entry.collective < 0 || entry.collective >= CS_TUNED_COLLECTIVES ||
+            entry.algorithm >= CS_TUNED_ALGORITHMS || entry.size < 1 || MIN(entry.nodes, entry.per_node) < 1 ||
+            MAX(entry.nodes, entry.per_node) > CS_MOST_RANKS)
+            continue;
+        if (entry.protocol < 0 && entry.algorithm > CS_RING) /* those have no other */
+            entry.protocol = CS_SIMPLE;
+        if (entry.algorithm < 0 && entry.collective <= CS_REDUCE)
+            entry.algorithm = CS_RING;
+        gboolean known = entry.algorithm >= 0 && entry.protocol >= 0;
+        *forced += known && row->forced;
+        *vague += !known && row->forced;
+        if (known)
+            g_array_append_val(entries, entry);
+    }
+    g_array_sort(entries, compare_entries);
+    return entries;
+}
+
+/* For each size of each collective and group, the way whose median time is least. */
+static GArray *pick_fastest(const GArray *sorted)
+{
+    GArray *winners = g_array_new(FALSE, FALSE, sizeof(Entry));
+    const Entry *entries = (const Entry *)sorted->data;
+    for (guint first = 0, end = 0; first < sorted->len; first = end) {
+        while (end < sorted->len && !compare_by(&entries[first], &entries[end], BY_WAY))
+            end++;
+        const Entry *median = &entries[(first + end - 1) / 2];
+        Entry *last = winners->len ? &g_array_index(winners, Entry, winners->len - 1) : NULL;
+        if (!last || compare_by(last, median, BY_SIZE))
+            g_array_append_vals(winners, median, 1);
+        else if (median->time_us < last->time_us)
+            *last = *median;
+    }
+    return winners;
+}
+
+static void add_own_choices(GArray *steps, const CsCommunicator *comm, int collective, gint64 above, gint64 below)
+{
+    for (int power = FIRST_POWER; comm && power <= LAST_POWER; power++) {
+        CsCall call = {(CsCollective)collective, (gint64)1 << power};
+        CsEstimate way;
+        if (call.size_bytes > above && call.size_bytes < below && cs_estimator_run(comm, &call, &way, NULL) &&
+            (int)way.algorithm < CS_TUNED_ALGORITHMS)
+            g_array_append_vals(steps, &(Entry){.size = call.size_bytes, (int)way.algorithm, (int)way.protocol}, 1);
+    }
+}
+
+/* A range ends half way, on a logarithmic scale, to the next size that has another choice. */
+static void write_steps(GString *out, const GArray *steps, int collective, const char *communicator)
+{
+    guint64 from = 0;
+    for (guint i = 0; i < steps->len; i++) {
+        const Entry *step = &g_array_index(steps, Entry, i);
+        gboolean last = i + 1 == steps->len;
+        if (!last && step[1].algorithm == step->algorithm && step[1].protocol == step->protocol)
+            continue;
+        guint64 to = last ? G_MAXINT64 : (guint64)sqrt((double)step->size * (double)step[1].size);
+        g_string_append_printf(out, "%s,%" G_GUINT64_FORMAT ",%" G_GUINT64_FORMAT ",%s,%s,0,%s\n",
+                               plugin_names[collective], from, to, cs_algorithm_names[step->algorithm],
+                               cs_protocol_names[step->protocol], communicator);
+        from = to + 1;
+    }
+}
+
+/* The winners of one group, for a communicator that is written `nodes,ranks`. */
+static void write_group(GString *out, const Entry *winners, guint count, CsCostModel *model, const char *communicator)
+{
+    CsPlacement placement;
+    gint64 ranks = MIN(winners->nodes * winners->per_node, CS_MOST_RANKS);
+    const CsCommunicator *comm =
+        model && cs_placement_regular(model->topology, (int)ranks, (int)winners->per_node, 1, &placement, NULL)
+            ? cs_cost_model_bind(model, &placement)
+            : NULL;
+    guint first = 0, end = 0;
+    for (int collective = 0; collective < CS_TUNED_COLLECTIVES; collective++, first = end) {
+        while (end < count && winners[end].collective == collective)
+            end++;
+        g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(Entry));
+        add_own_choices(steps, comm, collective, 0, end > first ? winners[first].size : G_MAXINT64);
+        g_array_append_vals(steps, winners + first, end - first);
+        if (end > first && winners[end - 1].size < SETTLED_SIZE)
+            add_own_choices(steps, comm, collective, winners[end - 1].size, G_MAXINT64);
+        write_steps(out, steps, collective, communicator);
+    }
+}
+
+static void write_groups(GString *out, const GArray *all, CsCostModel *model)
+{
+    const Entry *winners = (const Entry *)all->data;
+    g_autoptr(GString) in_node = g_string_new(NULL);
+    g_autoptr(GString) others = g_string_new(NULL);
+    for (guint first = 0, end = 0; first < all->len; first = end) {
+        const Entry *group = &winners[first];
+        while (end < all->len && !compare_by(group, &winners[end], BY_GROUP))
+            end++;
+        /* To NCCL, an NVLink domain is one node. */
+        gint64 nodes = (group->nodes - 1) / (model ? model->topology->nvlink_domain : 1) + 1;
+        g_autofree char *communicator =
+            g_strdup_printf("%d,%" G_GINT64_FORMAT, (int)nodes, group->nodes * group->per_node);
+        g_string_append_printf(out, "# Measured with %d ranks on each of %d nodes\n", (int)group->per_node,
+                               (int)group->nodes);
+        write_group(out, group, end - first, model, communicator);
+        if (!first)
+            write_group(others, group, end - first, model, "-1,-1");
+        else if (nodes == 1 && !in_node->len)
+            write_group(in_node, group, end - first, model, "1,-1");
+    }
+    g_string_append_printf(out, "# Other communicators run as the largest that was measured\n%s%s", in_node->str,
+                           others->str);
+}
+
+char *cs_tuner_write(const CsOutcome *outcome, CsCostModel *model, GPtrArray *warnings, GError **error)
+{
+    int forced = 0, vague = 0;
+    g_autoptr(GArray) entries = list_entries(outcome->rows, &forced, &vague);
+    if (!forced) {
+        cs_fail(error, "%s",
+                vague ? "the measurements force an algorithm or a protocol but not both; give --topology, "
+                        "from which NCCL's choice of the other follows"
+                      : "no measurement forces an algorithm or a protocol, so there is nothing to choose "
+                        "between; `collsim calibrate run` measures each");
+        return NULL;
+    }
+    if (!model)
+        cs_warn(warnings,
+                "without --topology NCCL's own choices are not known, so sizes that were not measured take the "
+                "nearest measured choice, and collectives that were not measured take ring and simple");
+    g_autoptr(GArray) winners = pick_fastest(entries);
+    GString *out = g_string_new("# For NCCL's example tuner plugin, as NCCL_TUNER_CONFIG_FILE. Written by collsim.\n"
+                                "# collective,min bytes,max bytes,algorithm,protocol,channels,nodes,ranks\n");
+    if (model)
+        model->selection = model->usual_selection;
+    write_groups(out, winners, model);
+    g_string_append(out, "# Where none of those can run: a call that matches no row would get one channel\n");
+    for (int i = 0; i < CS_TUNED_COLLECTIVES; i++)
+        g_string_append_printf(out, "%s,0,%" G_GINT64_FORMAT ",ring,simple,0,-1,-1\n", plugin_names[i], G_MAXINT64);
+    return g_string_free(out, FALSE);
+}
