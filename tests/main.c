@@ -8,6 +8,9 @@ static const struct {
     void (*add)(Suite *suite);
 } suites[] = {
     {"units", units_tests},
+    {"bench", bench_tests},
+    {"bench_launch", bench_launch_tests},
+    {"bench_mpi", bench_mpi_tests},
     {"fit", fit_tests},
     {"import", import_tests},
     {"topology", topology_tests},

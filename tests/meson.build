@@ -1,6 +1,9 @@
 # Each file's cases. A reference case is skipped unless the option reference_data names the folder.
 suites = {
   'base/units': ['unit'],
+  'bench/bench': ['unit', 'gpu'],
+  'bench/bench_launch': ['unit'],
+  'bench/bench_mpi': ['unit'],
   'calibrate/fit': ['unit'],
   'cluster/import': ['unit', 'reference'],
   'cluster/topology': ['unit'],

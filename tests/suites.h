@@ -4,6 +4,9 @@
 #include <check.h>
 
 void units_tests(Suite *suite);
+void bench_tests(Suite *suite);
+void bench_launch_tests(Suite *suite);
+void bench_mpi_tests(Suite *suite);
 void fit_tests(Suite *suite);
 void import_tests(Suite *suite);
 void topology_tests(Suite *suite);

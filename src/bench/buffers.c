@@ -25,10 +25,11 @@ void bench_buffers_allocate(BenchRank *rank, const BenchPlan *plan)
     if (buffer) {
         BENCH_CUDA(rank, cudaMalloc((void **)&rank->send, buffer));
         BENCH_CUDA(rank, cudaMalloc((void **)&rank->receive, buffer));
-        BENCH_CUDA(rank, cudaMemsetAsync(rank->send, 0, buffer, rank->streams[BENCH_NETWORK]));
     }
     for (int i = 0; operand && i < BENCH_COUNT(rank->operands); i++)
         BENCH_CUDA(rank, cudaMalloc((void **)&rank->operands[i], operand));
+    if (buffer)
+        BENCH_CUDA(rank, cudaMemsetAsync(rank->send, 0, buffer, rank->streams[BENCH_NETWORK]));
     bench_rank_wait(rank);
 }
 

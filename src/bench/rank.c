@@ -14,8 +14,8 @@ void bench_rank_begin(BenchRank *rank, const char *format, ...)
     int used = snprintf(doing, sizeof doing, "rank %d (%s, GPU %d), ", rank->index, rank->host, rank->device);
     va_list args;
     va_start(args, format);
-    vsnprintf(doing + used, sizeof doing - used, format,
-              args); // NOLINT(clang-analyzer-valist.Uninitialized): started just above
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): started just above
+    vsnprintf(doing + used, sizeof doing - used, format, args);
     va_end(args);
     bench_crew_report(rank->crew, rank->member, doing);
 }
