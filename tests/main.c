@@ -11,6 +11,7 @@ static const struct {
     {"bench", bench_tests},
     {"bench_launch", bench_launch_tests},
     {"bench_mpi", bench_mpi_tests},
+    {"bench_mpi_fit", bench_mpi_fit_tests},
     {"fit", fit_tests},
     {"import", import_tests},
     {"topology", topology_tests},

@@ -4,6 +4,7 @@ suites = {
   'bench/bench': ['unit', 'gpu'],
   'bench/bench_launch': ['unit'],
   'bench/bench_mpi': ['unit'],
+  'bench/bench_mpi_fit': ['unit'],
   'calibrate/fit': ['unit'],
   'cluster/import': ['unit', 'reference'],
   'cluster/topology': ['unit'],

@@ -7,6 +7,7 @@ void units_tests(Suite *suite);
 void bench_tests(Suite *suite);
 void bench_launch_tests(Suite *suite);
 void bench_mpi_tests(Suite *suite);
+void bench_mpi_fit_tests(Suite *suite);
 void fit_tests(Suite *suite);
 void import_tests(Suite *suite);
 void topology_tests(Suite *suite);

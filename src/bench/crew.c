@@ -115,8 +115,8 @@ static bool watch(BenchCrew *crew, double timeout_s)
             continue;
         char message[256];
         snprintf(message, sizeof message,
-                 "timed out after %g s in a call that does not return. A peer has failed or "
-                 "cannot be reached; NCCL_DEBUG=INFO may show which. The same command resumes.",
+                 "timed out after %g s in a call that does not return. A peer may have failed; "
+                 "NCCL_DEBUG=INFO shows more. The same command resumes.",
                  timeout_s);
         fail_locked(crew, i, BENCH_FAILED, message);
     }

@@ -170,10 +170,32 @@ START_TEST(two_runs_do_not_share_a_file)
 }
 END_TEST
 
+/* This srun skips its options, and starts two tasks on each of two nodes. */
+START_TEST(the_slurm_script_measures_and_fits)
+{
+    play("{extends: dgx-h100, nodes: 2}");
+    write_file("srun",
+               "#!/bin/sh\n"
+               "while [ \"${1#--}\" != \"$1\" ]; do shift; done\n"
+               "for r in 0 1 2 3; do\n"
+               "    DOUBLE_NODE=$((r / 2)) SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=$r SLURM_LOCALID=$((r % 2)) \"$@\" &\n"
+               "done\n"
+               "wait\n");
+    const char *script = "\"$COLLSIM_SOURCE/scripts/calibrate.sbatch\" machine.yaml out.yaml " SWEEP;
+    expect_run(script, 2, "Usage: sbatch");
+    expect_run(format("chmod +x srun; PATH=\"$PWD:$PATH\" SLURM_JOB_ID=1 COLLSIM=\"$COLLSIM_PROGRAM\" "
+                      "COLLSIM_BENCH=\"$COLLSIM_BENCH_DOUBLE\" %s",
+                      script),
+               0, "6 measured");
+    assert_contains(read_file("out.yaml"), "\ncalibration:");
+}
+END_TEST
+
 void bench_launch_tests(Suite *suite)
 {
-    add_unit_tests(suite, each_launcher_gives_the_same_groups, a_batch_script_is_one_process,
-                   a_broken_environment_is_named, missing_ranks_are_named, the_id_of_a_killed_job_misleads_nobody,
-                   a_dead_peer_ends_the_others_and_the_run_resumes, a_hung_peer_ends_members_and_bystanders,
-                   ranks_that_differ_are_refused_together, two_runs_do_not_share_a_file);
+    add_unit_tests(suite, the_slurm_script_measures_and_fits, each_launcher_gives_the_same_groups,
+                   a_batch_script_is_one_process, a_broken_environment_is_named, missing_ranks_are_named,
+                   the_id_of_a_killed_job_misleads_nobody, a_dead_peer_ends_the_others_and_the_run_resumes,
+                   a_hung_peer_ends_members_and_bystanders, ranks_that_differ_are_refused_together,
+                   two_runs_do_not_share_a_file);
 }

@@ -11,6 +11,9 @@ START_TEST(the_real_program_says_that_there_is_no_gpu)
     ck_assert(!g_file_test("out.jsonl", G_FILE_TEST_EXISTS));
     assert_contains(expect_run("CUDA_VISIBLE_DEVICES= " REAL "--dry-run", 0, "no GPU here").out, "job of 2x8");
     expect_run("DOUBLE_GPUS=0 " DOUBLE, 4, "no CUDA-capable device");
+    expect_run("CUDA_VISIBLE_DEVICES= COLLSIM_BENCH=\"$COLLSIM_BENCH_REAL\" \"$COLLSIM_PROGRAM\" calibrate run -t "
+               "dgx-h100 -o out.yaml",
+               1, "there is no GPU, or no driver");
 }
 END_TEST
 
