@@ -47,6 +47,8 @@ static gboolean run(CsCli *cli, GError **error)
                                                                      : "best",
                                         &index, error))
         return FALSE;
+    if (scenario->workload->trace)
+        return cs_fail(error, "a trace has no tensors to make a graph file of; `export perfetto` writes its run");
     g_autoptr(CsSchedule) schedule = cs_schedule_new(index, &scenario->request, error);
     g_autoptr(CsRun) simulated = schedule ? cs_engine_run(schedule->job, schedule->order, error) : NULL;
     if (!simulated)

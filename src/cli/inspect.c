@@ -1,7 +1,7 @@
 #include "base/names.h"
 #include "cli/cli.h"
 #include "report/inspection.h"
-#include "study/scenario.h"
+#include "report/recording.h"
 
 static gboolean run(CsCli *cli, GError **error)
 {
@@ -21,6 +21,14 @@ static gboolean run(CsCli *cli, GError **error)
     g_autoptr(CsScenario) scenario = cs_scenario_load(&spec, error);
     if (!scenario)
         return FALSE;
+    if (scenario->workload->trace) {
+        if (after)
+            cs_warn(cli->warnings, "--after has no effect on a trace, which goes through no pass");
+        g_autoptr(CsRecording) recording = cs_recording_new(scenario, error);
+        if (recording)
+            cs_report_recording(cli->out, recording, cli->format);
+        return recording != NULL;
+    }
     CsPassContext context = cs_scenario_pass_context(scenario);
     g_autoptr(CsGraph) graph = cs_passes_preview(scenario->workload->graph, &context, (CsPass)pass, error);
     return graph && cs_report_graph(cli->out, graph, &context, cli->format, after != NULL, error);
@@ -28,7 +36,7 @@ static gboolean run(CsCli *cli, GError **error)
 
 const CsCommand cs_inspect_command = {"inspect",
                                       "WORKLOAD...",
-                                      "Show a workload's collectives, FLOPs and ops",
+                                      "Show a workload's collectives, FLOPs and ops, or where a trace's time went",
                                       "collsim inspect fsdp-mlp --after lower",
                                       1,
                                       -1,

@@ -26,6 +26,7 @@ typedef struct {
     const CsJob *job;
     CsResult *result;
     GArray *tallies;
+    int ranks; /* that are not absent */
     Total compute, comm, exposed, peer_wait, interference, bubble;
 } Analysis;
 
@@ -33,8 +34,9 @@ const char *cs_analysis_task_kind(const CsTask *task)
 {
     static const char *const kernels[] = {"pointwise", "matmul", "attention", "host"};
     static const char *const others[] = {[CS_TASK_SEND] = "send", [CS_TASK_RECV] = "recv", [CS_TASK_WAIT] = "wait"};
+    static const char *const activities[] = {"compute", "copy", "cpu"};
     if (task->kind == CS_TASK_COMPUTE)
-        return task->fixed_ns == CS_NONE ? kernels[task->kernel.kind] : "compute";
+        return task->fixed_ns == CS_NONE ? kernels[task->kernel.kind] : activities[task->activity];
     return task->kind == CS_TASK_COLLECTIVE ? cs_collective_names[task->call.collective] : others[task->kind];
 }
 
@@ -87,6 +89,43 @@ static gint64 find_bubble(const CsRun *run, int class)
     return run->makespan - cs_intervals_merge(busy);
 }
 
+/* From the start of the first task on the GPU to the end of the last, as a profiler shows it. */
+static gint64 find_gpu_span(const CsRun *run, int class)
+{
+    const CsRole *role = cs_job_role(run->job, class);
+    gint64 start = G_MAXINT64, end = 0;
+    for (int task = 0, slot = run->job->first_slot[class]; task < cs_role_length(role); task++, slot++) {
+        if (cs_role_task(role, task)->activity == CS_ACTIVITY_CPU)
+            continue;
+        start = MIN(start, run->start[slot]);
+        end = MAX(end, run->end[slot]);
+    }
+    return MAX(0, end - start);
+}
+
+gint64 cs_analysis_step_ns(const CsRole *role, const gint64 *end)
+{
+    int steps = 0;
+    gint64 first = 0, last = 0;
+    for (int index = 0; index < cs_role_length(role); index++) {
+        int step = cs_role_task(role, index)->step;
+        first = step == 1 ? MAX(first, end[index]) : first;
+        last = step ? MAX(last, end[index]) : last;
+        steps = MAX(steps, step);
+    }
+    return steps > 1 ? (last - first) / (steps - 1) : CS_NONE;
+}
+
+static gint64 find_step(const CsRun *run)
+{
+    gint64 longest = CS_NONE;
+    for (int class = 0; run->job->program->form == CS_PROGRAM_REPLAYED && class < cs_job_classes(run->job); class ++) {
+        gint64 ns = cs_analysis_step_ns(cs_job_role(run->job, class), run->end + run->job->first_slot[class]);
+        longest = MAX(longest, ns);
+    }
+    return longest == CS_NONE ? run->makespan : longest;
+}
+
 static void add_rank(Analysis *analysis, int class)
 {
     const CsRun *run = analysis->run;
@@ -106,6 +145,11 @@ static void add_rank(Analysis *analysis, int class)
         row.span_ns = MAX(row.span_ns, run->end[slot]);
         alone += job->transfer_of[slot] == CS_NONE ? job->alone_ns[slot] : 0;
     }
+    if (job->program->form != CS_PROGRAM_LOWERED) {
+        row.span_ns = find_gpu_span(run, class);
+        row.idle_ns = row.span_ns - row.compute_ns - row.exposed_ns;
+    }
+    analysis->ranks += ranks->count;
     tally_communication(analysis, class, &exposure);
     g_array_append_val(analysis->result->parts[CS_PART_RANKS], row);
     analysis->compute += (Total)row.compute_ns * row.count;
@@ -121,9 +165,10 @@ static void summarise(Analysis *analysis)
 {
     CsResult *result = analysis->result;
     CsSummary *summary = &result->summary;
-    int world = analysis->job->program->world;
-    summary->gpus = world;
-    summary->makespan_ns = summary->step_ns = analysis->run->makespan;
+    int world = MAX(1, analysis->ranks);
+    summary->gpus = analysis->job->program->world;
+    summary->makespan_ns = analysis->run->makespan;
+    summary->step_ns = find_step(analysis->run);
     summary->compute_ns = (gint64)(analysis->compute / world);
     summary->comm_ns = (gint64)(analysis->comm / world);
     summary->exposed_ns = (gint64)(analysis->exposed / world);
@@ -169,9 +214,10 @@ static void add_critical_path(Analysis *analysis)
         gint64 time = analysis->run->end[slot] - analysis->run->start[slot];
         if (!time)
             continue;
-        *(cs_task_communicates(task) ? &result->summary.critical_comm_ns : &result->summary.critical_compute_ns) +=
-            time;
-        const char *kind = cs_task_communicates(task) ? cs_analysis_task_kind(task) : "compute";
+        if (task->activity == CS_ACTIVITY_KERNEL)
+            *(cs_task_communicates(task) ? &result->summary.critical_comm_ns : &result->summary.critical_compute_ns) +=
+                time;
+        const char *kind = cs_task_communicates(task) || task->activity ? cs_analysis_task_kind(task) : "compute";
         const char *name = cs_arena_strdup(result->arena, task->name);
         CsCriticalRow *last = rows->len ? &g_array_index(rows, CsCriticalRow, rows->len - 1) : NULL;
         if (last && last->rank == rank && !strcmp(last->kind, kind)) {
@@ -217,8 +263,8 @@ static int compare_sizes(gconstpointer a, gconstpointer b, gpointer role)
 static void add_peak(Analysis *analysis)
 {
     CsResult *result = analysis->result;
-    int class = 0;
-    for (int i = 1; i < cs_job_classes(analysis->job); i++)
+    int class = 0; /* only a trace has classes without a row, and it has no buffers */
+    for (int i = 1; i < (int)result->parts[CS_PART_RANKS]->len; i++)
         if (g_array_index(result->parts[CS_PART_RANKS], CsRankRow, i).peak_bytes >
             g_array_index(result->parts[CS_PART_RANKS], CsRankRow, class).peak_bytes)
             class = i;
@@ -242,16 +288,15 @@ static void add_peak(Analysis *analysis)
     }
 }
 
-static void add_timeline(Analysis *analysis, int class)
+void cs_analysis_add_timeline(const CsRun *run, int class, CsResult *result)
 {
-    const CsJob *job = analysis->job;
-    const CsRun *run = analysis->run;
-    CsArena *arena = analysis->result->arena;
+    const CsJob *job = run->job;
+    CsArena *arena = result->arena;
     const CsRole *role = cs_job_role(job, class);
     const CsRankClass *ranks = cs_fold_class(job->fold, class);
-    const char **streams = cs_arena_array(arena, const char *, role->connections->len + 1);
-    for (guint i = 0; i <= role->connections->len; i++) {
-        g_autofree char *name = cs_program_stream_name(job->program, ranks->rank, (int)i);
+    const char **streams = cs_arena_array(arena, const char *, cs_role_streams(role));
+    for (int i = 0; i < cs_role_streams(role); i++) {
+        g_autofree char *name = cs_program_stream_name(job->program, ranks->rank, i);
         streams[i] = cs_arena_strdup(arena, name);
     }
     gint64 reached = 0; /* by the compute stream */
@@ -265,17 +310,20 @@ static void add_timeline(Analysis *analysis, int class)
                          cs_arena_strdup(arena, task->op),
                          cs_analysis_task_kind(task),
                          .start_ns = task->kind == CS_TASK_WAIT ? reached : run->start[slot],
-                         .end_ns = run->end[slot]};
+                         .end_ns = run->end[slot],
+                         .phase = task->phase,
+                         .micro_batch = task->micro_batch};
         if (transfer != CS_NONE) {
             const CsEstimate *estimate = &cs_job_transfer(job, transfer)->price.estimate;
-            row.peer_wait_ns = run->begun[transfer] - row.start_ns;
+            row.peer_wait_ns = MAX(0, run->begun[transfer] - row.start_ns);
             row.size_bytes = task->call.size_bytes;
             row.algorithm = task->fixed_ns == CS_NONE ? cs_algorithm_names[estimate->algorithm] : NULL;
             row.protocol = task->fixed_ns == CS_NONE ? cs_protocol_names[estimate->protocol] : NULL;
         }
         if (!cs_task_is_async(task))
             reached = row.end_ns;
-        g_array_append_val(analysis->result->parts[CS_PART_TASKS], row);
+        if (task->activity != CS_ACTIVITY_CPU || row.end_ns > row.start_ns)
+            g_array_append_val(result->parts[CS_PART_TASKS], row);
     }
 }
 
@@ -284,9 +332,12 @@ CsResult *cs_analysis_run(const CsRun *run, gboolean with_timeline)
     g_autoptr(GArray) tallies = g_array_new(FALSE, FALSE, sizeof(Tally));
     Analysis analysis = {run, run->job, cs_result_new(), .tallies = tallies};
     for (int class = 0; class < cs_job_classes(run->job); class ++) {
+        if (cs_job_role(run->job, class)->absent)
+            continue;
         add_rank(&analysis, class);
-        if (with_timeline && (!class || run->job->first_slot[class + 1] <= CS_MOST_TIMELINE_TASKS))
-            add_timeline(&analysis, class);
+        if (with_timeline &&
+            (!run->job->first_slot[class] || run->job->first_slot[class + 1] <= CS_MOST_TIMELINE_TASKS))
+            cs_analysis_add_timeline(run, class, analysis.result);
     }
     summarise(&analysis);
     add_training(&analysis);

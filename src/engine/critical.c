@@ -13,7 +13,9 @@ static CsPair last_to_arrive(const CsRun *run, CsPair at)
 {
     const CsJob *job = run->job;
     int slot = job->first_slot[at.from] + at.to, index = job->transfer_of[slot];
-    if (index == CS_NONE || run->start[slot] == run->begun[index])
+    /* The last is a receive whose message was there before it. */
+    if (index == CS_NONE || run->start[slot] == run->begun[index] ||
+        (run->start[slot] > run->begun[index] && run->start[slot] == run->end[slot]))
         return at;
     const CsTransfer *transfer = cs_job_transfer(job, index);
     const CsRoute *route = cs_fold_route(job->fold, transfer->route);
@@ -25,27 +27,28 @@ static CsPair last_to_arrive(const CsRun *run, CsPair at)
     return at;
 }
 
-GArray *cs_critical_path(const CsRun *run)
+/* The task whose end let this one start. On a tie it is compute: speeding up the communication alone would gain
+ * nothing. */
+static int find_cause(const CsRun *run, CsPair at)
 {
     const CsJob *job = run->job;
-    g_autofree CsLists *before = g_new0(CsLists, run->order->roles);
-    for (int role = 0; role < run->order->roles; role++)
-        before[role] = cs_lists_backward(cs_order_span(run->order, role).length, g_ptr_array_index(run->edges, role));
+    const CsRole *role = cs_job_role(job, at.from);
+    gboolean lowered = job->program->form == CS_PROGRAM_LOWERED;
+    int first = job->first_slot[at.from], cause = CS_NONE, nth = 0;
+    CS_EACH (task, cs_lists_get(&run->before[cs_fold_class(job->fold, at.from)->role], at.to))
+        if (run->end[first + task] + cs_role_lag(role, at.to, nth++) == run->start[first + at.to] &&
+            (cause == CS_NONE || !(lowered ? cs_task_is_async : cs_task_communicates)(cs_role_task(role, task))))
+            cause = task;
+    return cause == CS_NONE && run->behind ? run->behind[first + at.to] : cause;
+}
+
+GArray *cs_critical_path(const CsRun *run)
+{
     g_autoptr(GArray) backwards = cs_pairs_new();
-    for (CsPair at = last_to_end(run); at.to != CS_NONE;) {
+    for (CsPair at = last_to_end(run); at.to != CS_NONE; at.to = find_cause(run, at)) {
         at = last_to_arrive(run, at);
         g_array_append_val(backwards, at);
-        const CsRole *role = cs_job_role(job, at.from);
-        int first = job->first_slot[at.from], cause = CS_NONE;
-        /* On a tie, compute is the cause: speeding up the communication alone would gain nothing. */
-        CS_EACH (task, cs_lists_get(&before[cs_fold_class(job->fold, at.from)->role], at.to))
-            if (run->end[first + task] == run->start[first + at.to] &&
-                (cause == CS_NONE || !cs_task_is_async(cs_role_task(role, task))))
-                cause = task;
-        at.to = cause;
     }
-    for (int role = 0; role < run->order->roles; role++)
-        cs_lists_clear(&before[role]);
     GArray *path = cs_pairs_new();
     for (guint i = backwards->len; i-- > 0;)
         g_array_append_val(path, g_array_index(backwards, CsPair, i));

@@ -3,6 +3,7 @@
 #include "base/arith.h"
 #include "base/heap.h"
 #include "engine/deadlock.h"
+#include "engine/holds.h"
 #include "engine/sharing.h"
 
 /* Work under way: a rank class's kernel, or a transfer. Its place in the heap is stale unless the key is `due`. */
@@ -18,49 +19,37 @@ typedef struct {
     int kernel; /* the running task, or CS_NONE */
     CsPressure pressure;
     gboolean unsettled;
+    int first_queue; /* of its streams */
 } Rank;
 
+/* What is ready for a route or a stream of an unordered program: transfers, or slots. */
+typedef struct {
+    CsHeap ready;
+    int last;          /* that has had its turn, or CS_NONE */
+    gint64 free_since; /* CS_NONE while that one runs */
+    gboolean stirred;
+} Queue;
+
+/* An event's index is a class, for its kernel; then a transfer; then a slot, for the lag before it or for its end. */
 typedef struct {
     const CsJob *job;
     CsRun *run;
+    CsProgramForm form;
     gint64 now;
-    int classes, finished;
+    int classes, first_timer, finished;
     Rank *ranks;
     Progress *progress; /* the classes' kernels, then the transfers */
     int *blockers;      /* by slot */
+    int *class_of;      /* by slot, unless the program is lowered */
     int *arrived;       /* by transfer */
     CsPair *ended;      /* a stack of (class, task) whose successors are yet to be told */
     int ended_count;
     int *unsettled, unsettled_count;
+    Queue *queues; /* the routes', then the streams' */
+    int queue_count, *stirred, stirred_count;
     CsHeap events;
     CsSharing *sharing;
 } Engine;
-
-/* What holds a role's tasks back in an order. Edges inside the compute stream are implied by its order. */
-static GArray *order_edges(const CsRole *role, CsSpan order)
-{
-    GArray *edges = g_array_sized_new(FALSE, FALSE, sizeof(CsPair), 2 * (guint)order.length);
-    int streams = (int)role->connections->len + 1;
-    g_autofree int *last = cs_ints_filled(streams, CS_NONE), *last_batch = cs_ints_filled(streams, CS_NONE);
-    g_autofree int *batch_mate = g_new(int, order.length + 1);
-    CS_EACH (index, order) {
-        const CsTask *task = cs_role_task(role, index);
-        int previous = last[task->stream];
-        gboolean joins = task->batch && previous != CS_NONE && cs_role_task(role, previous)->batch == task->batch;
-        batch_mate[index] = joins ? previous : CS_NONE;
-        if (!joins)
-            last_batch[task->stream] = previous;
-        for (int ahead = last_batch[task->stream]; ahead != CS_NONE; ahead = batch_mate[ahead])
-            cs_pairs_add(edges, ahead, index);
-        if (cs_task_is_async(task) && last[CS_COMPUTE_STREAM] != CS_NONE)
-            cs_pairs_add(edges, last[CS_COMPUTE_STREAM], index);
-        CS_EACH (before, cs_lists_get(&role->before, index))
-            if (cs_task_is_async(cs_role_task(role, before)))
-                cs_pairs_add(edges, before, index);
-        last[task->stream] = index;
-    }
-    return edges;
-}
 
 static void unsettle(Engine *engine, int class)
 {
@@ -99,21 +88,44 @@ static void press(Engine *engine, const CsTransfer *transfer, int sign)
     }
 }
 
-static void end_transfer(Engine *engine, const CsTransfer *transfer)
+static void stir(Engine *engine, int queue)
 {
-    const CsRoute *route = cs_fold_route(engine->job->fold, transfer->route);
-    for (int i = 0; i < (int)route->ends->len; i++)
-        end_task(engine, cs_route_end(route, i)->class, cs_job_transfer_task(engine->job, transfer, i));
+    if (!engine->queues[queue].stirred)
+        engine->stirred[engine->stirred_count++] = queue;
+    engine->queues[queue].stirred = TRUE;
 }
 
-static void arrive(Engine *engine, int index)
+static void join_queue(Engine *engine, int queue, int item)
+{
+    cs_heap_push(&engine->queues[queue].ready, engine->now, item);
+    stir(engine, queue);
+}
+
+static void leave_queue(Engine *engine, int queue)
+{
+    engine->queues[queue].free_since = engine->now;
+    stir(engine, queue);
+}
+
+/* The receive of a buffered send may not have started yet. */
+static void end_transfer(Engine *engine, int index)
 {
     const CsTransfer *transfer = cs_job_transfer(engine->job, index);
-    if (++engine->arrived[index] < (int)cs_fold_route(engine->job->fold, transfer->route)->ends->len)
-        return;
+    const CsRoute *route = cs_fold_route(engine->job->fold, transfer->route);
+    engine->arrived[index] = CS_NONE;
+    for (int i = 0; i < (int)route->ends->len; i++) {
+        int class = cs_route_end(route, i)->class, task = cs_job_transfer_task(engine->job, transfer, i);
+        if (engine->run->start[engine->job->first_slot[class] + task] != CS_NONE)
+            end_task(engine, class, task);
+    }
+}
+
+static void begin_transfer(Engine *engine, int index)
+{
+    const CsTransfer *transfer = cs_job_transfer(engine->job, index);
     engine->run->begun[index] = engine->now;
     if (!transfer->price.ns) {
-        end_transfer(engine, transfer);
+        end_transfer(engine, index);
         return;
     }
     engine->progress[engine->classes + index] = (Progress){.left = (double)transfer->price.ns, .since = engine->now};
@@ -122,19 +134,101 @@ static void arrive(Engine *engine, int index)
     press(engine, transfer, 1);
 }
 
+static void arrive(Engine *engine, int class, int task, int index)
+{
+    const CsTransfer *transfer = cs_job_transfer(engine->job, index);
+    const CsRoute *route = cs_fold_route(engine->job->fold, transfer->route);
+    gboolean unordered = engine->form == CS_PROGRAM_UNORDERED;
+    if (engine->arrived[index] == CS_NONE) {
+        end_task(engine, class, task);
+        return;
+    }
+    if (unordered && route->group == CS_NONE ? class != cs_route_end(route, 0)->class
+                                             : ++engine->arrived[index] < (int)route->ends->len)
+        return;
+    if (unordered && transfer->price.ns)
+        join_queue(engine, transfer->route, index);
+    else
+        begin_transfer(engine, index);
+}
+
+static int queue_of(const Engine *engine, int class, int task)
+{
+    return engine->ranks[class].first_queue + cs_role_task(engine->ranks[class].role, task)->stream;
+}
+
+static void set_timer(Engine *engine, int slot, gint64 due)
+{
+    cs_heap_push(&engine->events, due, engine->first_timer + slot);
+}
+
 static void start_task(Engine *engine, int class, int task)
 {
     int slot = engine->job->first_slot[class] + task;
     engine->run->start[slot] = engine->now;
     if (engine->job->transfer_of[slot] != CS_NONE) {
-        arrive(engine, engine->job->transfer_of[slot]);
+        arrive(engine, class, task, engine->job->transfer_of[slot]);
     } else if (!engine->job->alone_ns[slot]) {
         end_task(engine, class, task);
-    } else {
+    } else if (engine->form == CS_PROGRAM_LOWERED) {
         engine->ranks[class].kernel = task;
         engine->progress[class] = (Progress){(double)engine->job->alone_ns[slot], 0, engine->now, CS_NONE};
         unsettle(engine, class);
+    } else if (engine->form == CS_PROGRAM_REPLAYED) {
+        set_timer(engine, slot, cs_add(engine->now, engine->job->alone_ns[slot]));
+    } else {
+        join_queue(engine, queue_of(engine, class, task), slot);
     }
+}
+
+/* Starts a task whose predecessors have ended, once their lags have passed. */
+static void release_task(Engine *engine, int class, int task)
+{
+    gint64 due = engine->now;
+    if (engine->form == CS_PROGRAM_REPLAYED) {
+        const CsRole *role = engine->ranks[class].role;
+        const gint64 *end = engine->run->end + engine->job->first_slot[class];
+        CsSpan before = cs_lists_get(&role->before, task);
+        for (int nth = 0; nth < before.length; nth++)
+            due = MAX(due, cs_add(end[before.items[nth]], cs_role_lag(role, task, nth)));
+    }
+    if (due > engine->now)
+        set_timer(engine, engine->job->first_slot[class] + task, due);
+    else
+        start_task(engine, class, task);
+}
+
+/* Time in a queue is not a part of the task. */
+static void hold_back(Engine *engine, int slot, const Queue *queue, int behind)
+{
+    if (engine->run->start[slot] == CS_NONE || engine->run->start[slot] >= queue->free_since)
+        return;
+    engine->run->start[slot] = queue->free_since;
+    engine->run->behind[slot] = behind;
+}
+
+static void serve_queue(Engine *engine, int index)
+{
+    const CsJob *job = engine->job;
+    Queue *queue = &engine->queues[index];
+    queue->stirred = FALSE;
+    if (queue->free_since == CS_NONE || !queue->ready.length)
+        return;
+    int next = cs_heap_pop(&queue->ready).index;
+    if (index >= (int)job->fold->routes->len) {
+        hold_back(engine, next, queue, queue->last - job->first_slot[engine->class_of[next]]);
+        set_timer(engine, next, cs_add(engine->now, job->alone_ns[next]));
+    } else {
+        const CsRoute *route = cs_fold_route(job->fold, index);
+        for (int end = 0; queue->last != CS_NONE && end < (int)route->ends->len; end++)
+            hold_back(engine,
+                      job->first_slot[cs_route_end(route, end)->class] +
+                          cs_job_transfer_task(job, cs_job_transfer(job, next), end),
+                      queue, cs_job_transfer_task(job, cs_job_transfer(job, queue->last), end));
+        begin_transfer(engine, next);
+    }
+    queue->last = next;
+    queue->free_since = CS_NONE;
 }
 
 static void release_successors(Engine *engine)
@@ -144,13 +238,15 @@ static void release_successors(Engine *engine)
         int *blockers = engine->blockers + engine->job->first_slot[ended.from];
         CS_EACH (next, cs_lists_get(engine->ranks[ended.from].after, ended.to))
             if (--blockers[next] == 0)
-                start_task(engine, ended.from, next);
+                release_task(engine, ended.from, next);
     }
 }
 
 /* Once all that happens at one instant has happened, gives everything that runs its speed from here on. */
 static void settle(Engine *engine)
 {
+    while (engine->stirred_count)
+        serve_queue(engine, engine->stirred[--engine->stirred_count]);
     CS_EACH (transfer, cs_sharing_update(engine->sharing))
         set_speed(engine, engine->classes + transfer, cs_sharing_speed(engine->sharing, transfer));
     while (engine->unsettled_count) {
@@ -166,8 +262,25 @@ static void settle(Engine *engine)
     }
 }
 
+static void ring_timer(Engine *engine, int slot)
+{
+    int class = engine->class_of[slot], task = slot - engine->job->first_slot[class];
+    engine->run->makespan = engine->now;
+    if (engine->run->start[slot] == CS_NONE) {
+        start_task(engine, class, task);
+        return;
+    }
+    end_task(engine, class, task);
+    if (engine->form == CS_PROGRAM_UNORDERED)
+        leave_queue(engine, queue_of(engine, class, task));
+}
+
 static void complete(Engine *engine, CsHeapItem event)
 {
+    if (event.index >= engine->first_timer) {
+        ring_timer(engine, event.index - engine->first_timer);
+        return;
+    }
     if (engine->progress[event.index].due != event.key)
         return;
     engine->progress[event.index].due = CS_NONE;
@@ -180,7 +293,9 @@ static void complete(Engine *engine, CsHeapItem event)
     const CsTransfer *transfer = cs_job_transfer(engine->job, event.index - engine->classes);
     cs_sharing_end(engine->sharing, event.index - engine->classes);
     press(engine, transfer, -1);
-    end_transfer(engine, transfer);
+    end_transfer(engine, event.index - engine->classes);
+    if (engine->form == CS_PROGRAM_UNORDERED)
+        leave_queue(engine, transfer->route);
 }
 
 static void simulate(Engine *engine)
@@ -202,6 +317,7 @@ static void simulate(Engine *engine)
 
 static CsRun *run_new(const CsJob *job, const CsOrder *order)
 {
+    CsProgramForm form = job->program->form;
     CsRun *run = g_new0(CsRun, 1);
     *run = (CsRun){job,
                    order,
@@ -209,12 +325,41 @@ static CsRun *run_new(const CsJob *job, const CsOrder *order)
                    g_new(gint64, job->slots + 1),
                    g_new(gint64, job->slots + 1),
                    g_new0(gint64, job->transfers->len + 1),
-                   g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
+                   g_new(CsLists, order->roles),
+                   form == CS_PROGRAM_UNORDERED ? cs_ints_filled(job->slots, CS_NONE) : NULL,
+                   form == CS_PROGRAM_LOWERED ? order->roles : 0};
     for (int slot = 0; slot < job->slots; slot++)
         run->start[slot] = run->end[slot] = CS_NONE;
-    for (int role = 0; role < order->roles; role++)
-        g_ptr_array_add(run->edges, order_edges(cs_program_role(job->program, role), cs_order_span(order, role)));
+    for (int index = 0; index < order->roles; index++) {
+        const CsRole *role = cs_program_role(job->program, index);
+        run->before[index] = run->own_lists ? cs_holds_before(role, cs_order_span(order, index)) : role->before;
+    }
     return run;
+}
+
+static void prepare_ranks(Engine *engine, const CsLists *after, CsArena *scratch)
+{
+    const CsJob *job = engine->job;
+    int queues = (int)job->fold->routes->len;
+    engine->class_of = engine->form == CS_PROGRAM_LOWERED ? NULL : cs_arena_array(scratch, int, job->slots);
+    for (int class = 0; class < engine->classes; class ++) {
+        int role = cs_fold_class(job->fold, class)->role, first = job->first_slot[class];
+        engine->ranks[class] = (Rank){cs_job_role(job, class), &after[role], job->memory_bound[role], .kernel = CS_NONE,
+                                      .first_queue = queues};
+        queues += cs_role_streams(cs_job_role(job, class));
+        for (int slot = first; slot < job->first_slot[class + 1]; slot++) {
+            engine->blockers[slot] = cs_lists_get(&engine->run->before[role], slot - first).length;
+            if (engine->class_of)
+                engine->class_of[slot] = class;
+        }
+    }
+    if (engine->form != CS_PROGRAM_UNORDERED)
+        return;
+    engine->queue_count = queues;
+    engine->queues = cs_arena_array(scratch, Queue, queues);
+    engine->stirred = cs_arena_array(scratch, int, queues);
+    for (int queue = 0; queue < queues; queue++)
+        engine->queues[queue].last = CS_NONE;
 }
 
 CsRun *cs_engine_run(const CsJob *job, const CsOrder *order, GError **error)
@@ -225,7 +370,9 @@ CsRun *cs_engine_run(const CsJob *job, const CsOrder *order, GError **error)
     int classes = cs_job_classes(job);
     Engine engine = {job,
                      run,
+                     job->program->form,
                      .classes = classes,
+                     .first_timer = classes + (int)job->transfers->len,
                      .sharing = sharing,
                      .ranks = cs_arena_array(scratch, Rank, classes),
                      .progress = cs_arena_array(scratch, Progress, job->transfers->len + (guint)classes),
@@ -235,17 +382,14 @@ CsRun *cs_engine_run(const CsJob *job, const CsOrder *order, GError **error)
                      .unsettled = cs_arena_array(scratch, int, classes)};
     CsLists *after = cs_arena_array(scratch, CsLists, order->roles);
     for (int role = 0; role < order->roles; role++)
-        after[role] = cs_lists_forward(cs_order_span(order, role).length, g_ptr_array_index(run->edges, role));
-    for (int class = 0; class < classes; class ++) {
-        int role = cs_fold_class(job->fold, class)->role;
-        const GArray *edges = g_ptr_array_index(run->edges, role);
-        engine.ranks[class] = (Rank){cs_job_role(job, class), &after[role], job->memory_bound[role], .kernel = CS_NONE};
-        for (guint i = 0; i < edges->len; i++)
-            engine.blockers[job->first_slot[class] + g_array_index(edges, CsPair, i).to]++;
-    }
+        after[role] = run->own_lists ? cs_holds_reverse(&run->before[role], cs_order_span(order, role).length)
+                                     : cs_program_role(job->program, role)->after;
+    prepare_ranks(&engine, after, scratch);
     simulate(&engine);
     cs_heap_clear(&engine.events);
-    for (int role = 0; role < order->roles; role++)
+    for (int queue = 0; queue < engine.queue_count; queue++)
+        cs_heap_clear(&engine.queues[queue].ready);
+    for (int role = 0; role < run->own_lists; role++)
         cs_lists_clear(&after[role]);
     if (engine.finished < job->slots) {
         cs_deadlock_report(run, error);
@@ -256,9 +400,12 @@ CsRun *cs_engine_run(const CsJob *job, const CsOrder *order, GError **error)
 
 void cs_run_free(CsRun *run)
 {
+    for (int role = 0; role < run->own_lists; role++)
+        cs_lists_clear(&run->before[role]);
     g_free(run->start);
     g_free(run->end);
     g_free(run->begun);
-    g_ptr_array_unref(run->edges);
+    g_free(run->before);
+    g_free(run->behind);
     g_free(run);
 }

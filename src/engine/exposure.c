@@ -32,7 +32,8 @@ CsExposure cs_exposure_new(const CsRun *run, int class)
     CS_EACH (task, order) {
         int transfer = job->transfer_of[job->first_slot[class] + task];
         if (transfer == CS_NONE) {
-            cs_intervals_add(covered, start[task], end[task]);
+            if (cs_role_task(cs_job_role(job, class), task)->activity == CS_ACTIVITY_KERNEL)
+                cs_intervals_add(covered, start[task], end[task]);
             continue;
         }
         gboolean collective = cs_role_task(cs_job_role(job, class), task)->kind == CS_TASK_COLLECTIVE;

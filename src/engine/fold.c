@@ -167,7 +167,8 @@ static void collect_routes(Builder *builder)
         CsRoute *route = route_of(builder, edge->a);
         int class = builder->class_of[edge->b];
         if (edge->b < builder->first_port && builder->first_of_class[builder->class_of[edge->a]] == edge->a &&
-            last_route[class] != edge->a) {
+            last_route[class] != edge->a &&
+            !cs_program_role(builder->program, builder->program->role_of[edge->b])->absent) {
             CsRouteEnd end = {class, edge->label / 4 - 1, edge->b};
             g_array_append_val(route->ends, end);
             last_route[class] = edge->a;
@@ -225,7 +226,7 @@ CsFold *cs_fold_new(const CsProgram *program, CsCostModel *model, gboolean fold,
     builder.class_of = cs_colours_refine(&g_array_index(colours, guint64, 0), (int)colours->len, edges, fold);
     collect_classes(&builder);
     collect_routes(&builder);
-    g_free(builder.class_of);
+    result->class_of = builder.class_of;
     g_free(builder.first_of_class);
     for (guint i = 0; i < result->routes->len; i++)
         cs_estimator_check_ground(cs_fold_route(result, (int)i)->comm, warnings);
@@ -237,6 +238,7 @@ void cs_fold_free(CsFold *fold)
     g_array_unref(fold->classes);
     g_array_unref(fold->routes);
     g_array_unref(fold->links);
+    g_free(fold->class_of);
     g_free(fold);
 }
 

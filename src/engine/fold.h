@@ -42,6 +42,7 @@ typedef struct {
 typedef struct {
     CsCostModel *model;
     GArray *classes, *routes, *links;
+    int *class_of; /* by rank */
 } CsFold;
 
 CsFold *cs_fold_new(const CsProgram *program, CsCostModel *model, gboolean fold, GPtrArray *warnings, GError **error);

@@ -28,6 +28,9 @@ gboolean cs_job_price(const CsJob *job, const CsRoute *route, const CsCall *call
     *price = (CsPrice){0};
     if (!cs_estimator_run(route->comm, call, &price->estimate, error))
         return FALSE;
+    price->estimate.time_us *= job->program->comm_scale;
+    for (int kind = 0; kind < CS_LINK_KINDS; kind++)
+        price->estimate.busy_us[kind] *= job->program->comm_scale;
     price->ns = cs_round(1e3 * price->estimate.time_us);
     finish_price(job, route, call, price);
     return TRUE;
@@ -37,6 +40,10 @@ static gboolean price_task(const CsJob *job, const CsRoute *route, const CsTask 
 {
     if (task->fixed_ns == CS_NONE)
         return cs_job_price(job, route, &task->call, price, error);
+    if (task->recorded) {
+        *price = (CsPrice){.ns = task->fixed_ns};
+        return TRUE;
+    }
     CsCall call = task->call;
     CsEstimate estimate;
     call.size_bytes = task->sized ? call.size_bytes : USUAL_SIZE;
@@ -93,6 +100,7 @@ static gboolean add_transfer(CsJob *job, int route_index, const int *tasks, GErr
     CsTask joint = *cs_role_task(cs_job_role(job, cs_route_end(route, 0)->class), tasks[0]);
     int speaker = 0;
     gint64 fixed_ns = CS_NONE;
+    gboolean recorded = FALSE;
     for (int end = 0; end < (int)route->ends->len; end++) {
         const CsTask *task = cs_role_task(cs_job_role(job, cs_route_end(route, end)->class), tasks[end]);
         if (!calls_agree(&joint, task))
@@ -101,14 +109,19 @@ static gboolean add_transfer(CsJob *job, int route_index, const int *tasks, GErr
             joint = *task;
             speaker = end;
         }
-        fixed_ns = MAX(fixed_ns, task->fixed_ns);
+        /* Of recorded times, all but the least include waiting for peers. */
+        fixed_ns = task->recorded && recorded ? MIN(fixed_ns, task->fixed_ns) : MAX(fixed_ns, task->fixed_ns);
+        recorded = recorded || task->recorded;
     }
     joint.fixed_ns = fixed_ns;
+    joint.recorded = recorded;
     CsTransfer transfer = {route_index, .first_task = (int)job->transfer_tasks->len};
     if (!price_task(job, route, &joint, &transfer.price, error)) {
         g_prefix_error(error, "%s: ", joint.name);
         return FALSE;
     }
+    if (joint.copy_engine)
+        transfer.price.pressure.sms = 0;
     for (int end = 0; end < (int)route->ends->len; end++) {
         int slot = job->first_slot[cs_route_end(route, end)->class] + tasks[end];
         job->transfer_of[slot] = (int)job->transfers->len;
@@ -208,7 +221,9 @@ static void price_compute(CsJob *job)
         const CsRankClass *ranks = cs_fold_class(job->fold, class);
         const gint64 *ns = g_ptr_array_index(times, ranks->role);
         for (int slot = job->first_slot[class], i = 0; slot < job->first_slot[class + 1]; slot++, i++)
-            job->alone_ns[slot] = ranks->speed == 1 ? ns[i] : cs_round((double)ns[i] / ranks->speed);
+            job->alone_ns[slot] = ranks->speed == 1 || cs_role_task(cs_job_role(job, class), i)->activity
+                                      ? ns[i]
+                                      : cs_round((double)ns[i] / ranks->speed);
     }
 }
 

@@ -59,6 +59,8 @@ static CsMemoryPeak walk_class(const CsRun *run, int class, GArray *live, GArray
     const CsRole *role = cs_job_role(job, class);
     const gint64 *end = run->end + job->first_slot[class];
     int buffers = (int)role->buffers->len;
+    if (!buffers)
+        return (CsMemoryPeak){0};
     g_autofree int *born = cs_ints_filled(buffers, 0), *died = cs_ints_filled(buffers, G_MAXINT);
     g_autofree int *users = cs_ints_filled(buffers, 0);
     g_auto(CsHeap) issued = {0};

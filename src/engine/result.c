@@ -106,6 +106,8 @@ static const CsField task_fields[] = {
     CS_FIELD(CsTaskRow, size_bytes, "size_bytes", "size", BYTES),
     CS_FIELD(CsTaskRow, algorithm, "algorithm", "algorithm", TEXT),
     CS_FIELD(CsTaskRow, protocol, "protocol", "protocol", TEXT),
+    CS_FIELD(CsTaskRow, phase, "phase", "phase", TEXT),
+    CS_FIELD(CsTaskRow, micro_batch, "micro_batch", "micro-batch", ID),
     {0},
 };
 

@@ -60,7 +60,8 @@ typedef struct {
     gint64 rank, lane;
     const char *stream, *name, *op, *kind;
     gint64 start_ns, end_ns, peer_wait_ns, size_bytes;
-    const char *algorithm, *protocol;
+    const char *algorithm, *protocol, *phase;
+    gint64 micro_batch;
 } CsTaskRow;
 
 typedef enum {

@@ -9,6 +9,8 @@ static void role_free(gpointer data)
     g_array_unref(role->edges);
     g_array_unref(role->uses);
     g_array_unref(role->writes);
+    g_array_unref(role->lags);
+    g_ptr_array_unref(role->streams);
     cs_lists_clear(&role->before);
     cs_lists_clear(&role->after);
     cs_lists_clear(&role->touched);
@@ -24,6 +26,16 @@ CsProgram *cs_program_new(CsArena *arena, int world, const int *role_of, GArray 
     program->role_of = role_of;
     program->roles = g_ptr_array_new_with_free_func(role_free);
     program->groups = g_array_ref(groups);
+    program->comm_scale = 1;
+    return program;
+}
+
+CsProgram *cs_program_new_like(const CsProgram *other)
+{
+    CsProgram *program = cs_program_new(other->arena, other->world, other->role_of, other->groups);
+    program->training = other->training;
+    program->form = other->form;
+    program->comm_scale = other->comm_scale;
     return program;
 }
 
@@ -44,8 +56,25 @@ CsRole *cs_program_add_role(CsProgram *program)
     role->edges = cs_pairs_new();
     role->uses = cs_pairs_new();
     role->writes = cs_pairs_new();
+    role->lags = g_array_new(FALSE, FALSE, sizeof(gint64));
+    role->streams = g_ptr_array_new();
     g_ptr_array_add(program->roles, role);
     return role;
+}
+
+void cs_program_fill_absent(CsProgram *program, int *role_of)
+{
+    int absent = (int)program->roles->len;
+    gboolean needed = FALSE;
+    for (int rank = 0; rank < program->world; rank++) {
+        needed = needed || role_of[rank] == CS_NONE;
+        role_of[rank] = role_of[rank] == CS_NONE ? absent : role_of[rank];
+    }
+    if (!needed)
+        return;
+    CsRole *role = cs_program_add_role(program);
+    role->absent = TRUE;
+    cs_role_seal(role);
 }
 
 CsTask cs_task_new(const char *name, const char *op)
@@ -116,7 +145,8 @@ void cs_role_seal(CsRole *role)
         if (cs_task_is_async(cs_role_task(role, use.from)))
             cs_pairs_add(role->uses, cs_role_task(role, use.from)->partner, use.to);
     }
-    drop_repeats(role->edges, tasks, tasks);
+    if (!role->lags->len)
+        drop_repeats(role->edges, tasks, tasks);
     drop_repeats(role->uses, tasks, buffers);
     role->before = cs_lists_backward(tasks, role->edges);
     role->after = cs_lists_forward(tasks, role->edges);
@@ -126,9 +156,16 @@ void cs_role_seal(CsRole *role)
 
 char *cs_program_stream_name(const CsProgram *program, int rank, int stream)
 {
+    const CsRole *role = cs_program_role(program, program->role_of[rank]);
+    if (program->form != CS_PROGRAM_LOWERED)
+        return g_strdup(g_ptr_array_index(role->streams, stream));
     if (stream == CS_COMPUTE_STREAM)
         return g_strdup("compute");
-    const CsConnection *connection = cs_role_connection(cs_program_role(program, program->role_of[rank]), stream - 1);
+    return cs_program_connection_name(program, rank, cs_role_connection(role, stream - 1));
+}
+
+char *cs_program_connection_name(const CsProgram *program, int rank, const CsConnection *connection)
+{
     if (connection->kind == CS_TASK_COLLECTIVE)
         return g_strdup(cs_program_group(program, connection->group)->name);
     return g_strdup_printf("%s rank %d", connection->kind == CS_TASK_SEND ? "to" : "from", rank + connection->offset);

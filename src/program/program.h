@@ -2,7 +2,10 @@
  *
  * Ranks that run the same tasks share a role. A role's tasks are in program order, which is a topological order of
  * its edges. Each collective, send and receive that does not block has exactly one wait, and whatever needs its result
- * depends on that wait. A role is built by adding to it, then sealed, and does not change after that. */
+ * depends on that wait. A role is built by adding to it, then sealed, and does not change after that.
+ *
+ * That is a lowered program, as PyTorch would run it. The roles of a trace's program name their own streams, CPU
+ * threads among them, and have no waits: see CsProgramForm. */
 #pragma once
 
 #include "cost/collective.h"
@@ -12,6 +15,18 @@
 typedef enum { CS_TASK_COMPUTE, CS_TASK_COLLECTIVE, CS_TASK_SEND, CS_TASK_RECV, CS_TASK_WAIT } CsTaskKind;
 
 enum { CS_COMPUTE_STREAM = 0, CS_NONE = -1 };
+
+typedef enum {
+    CS_PROGRAM_LOWERED,
+    /* Only edges hold a task back, each for its lag; they include the order of every stream. */
+    CS_PROGRAM_REPLAYED,
+    /* Tasks take their stream as they become ready, and a transfer takes its route when it is ready on all ranks. Sends
+     * are buffered: they do not wait for their receives. */
+    CS_PROGRAM_UNORDERED,
+} CsProgramForm;
+
+/* What a task of the kind CS_TASK_COMPUTE does. Only kernels count as compute, and hide communication. */
+typedef enum { CS_ACTIVITY_KERNEL, CS_ACTIVITY_COPY, CS_ACTIVITY_CPU } CsActivity;
 
 /* Whom a role talks to: a group, or one direction to one peer. Connection i has stream i + 1. */
 typedef struct {
@@ -27,10 +42,16 @@ typedef struct {
     int connection; /* of communication */
     int partner;    /* a wait's communication, and that one's wait */
     int tag;
-    int batch;           /* neighbours on a stream with the same batch run together; 0 for none */
-    gint64 fixed_ns;     /* its time when alone, or CS_NONE to have it estimated */
-    double memory_bound; /* of compute with a fixed time: as in CsKernelTime */
-    gboolean sized;      /* whether `call` knows its size */
+    int batch;            /* neighbours on a stream with the same batch run together; 0 for none */
+    gint64 fixed_ns;      /* its time when alone, or CS_NONE to have it estimated */
+    double memory_bound;  /* of compute with a fixed time: as in CsKernelTime */
+    gboolean sized;       /* whether `call` knows its size */
+    gboolean recorded;    /* `fixed_ns` was measured beside whatever else ran, so nothing slows it further */
+    gboolean copy_engine; /* communication that the copy engines move, so that it takes no SMs */
+    CsActivity activity;
+    int micro_batch;   /* from 1; 0 for none */
+    const char *phase; /* a static string: "forward", "backward", "weight_grad", "optimizer"; or NULL */
+    int step;          /* of a trace with several: the one that it belongs to, from 1; else 0 */
     union {
         CsKernel kernel;
         CsCall call;
@@ -59,6 +80,9 @@ typedef struct {
     GArray *edges;  /* CsPair of tasks */
     GArray *uses;   /* CsPair of a task and a buffer that it touches, its own included */
     GArray *writes; /* CsPair of a task and a buffer that it changes in place */
+    GArray *lags; /* of a replayed role: the nanoseconds of each edge. Its edges are added in the order of their ends */
+    GPtrArray *streams; /* their names, unless the role is lowered */
+    gboolean absent;    /* of the ranks that a trace leaves out: they have no tasks, and nobody waits for them */
     /* Filled in by sealing, without repeats. */
     CsLists before, after, touched, users;
 } CsRole;
@@ -76,14 +100,22 @@ typedef struct {
     GPtrArray *roles;
     GArray *groups;
     CsTraining training;
+    CsProgramForm form;
+    double comm_scale; /* multiplies every estimated time */
 } CsProgram;
 
 /* Takes references. It starts with no roles. */
 CsProgram *cs_program_new(CsArena *arena, int world, const int *role_of, GArray *groups);
+
+/* One with the same ranks, groups and settings, and no roles. */
+CsProgram *cs_program_new_like(const CsProgram *other);
 void cs_program_free(CsProgram *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsProgram, cs_program_free)
 
 CsRole *cs_program_add_role(CsProgram *program);
+
+/* Gives an absent role to each rank whose entry in `role_of`, which is the program's, is CS_NONE. */
+void cs_program_fill_absent(CsProgram *program, int *role_of);
 
 /* A compute task on the compute stream, to be filled in. */
 CsTask cs_task_new(const char *name, const char *op);
@@ -97,6 +129,7 @@ void cs_role_seal(CsRole *role);
 
 /* "compute", a group's name, "to rank 3" or "from rank 3". */
 char *cs_program_stream_name(const CsProgram *program, int rank, int stream);
+char *cs_program_connection_name(const CsProgram *program, int rank, const CsConnection *connection);
 
 static inline const CsRole *cs_program_role(const CsProgram *program, int role)
 {
@@ -111,6 +144,11 @@ static inline const CsGroup *cs_program_group(const CsProgram *program, int grou
 static inline int cs_role_length(const CsRole *role)
 {
     return (int)role->tasks->len;
+}
+
+static inline int cs_role_streams(const CsRole *role)
+{
+    return (int)(role->streams->len ? role->streams->len : role->connections->len + 1);
 }
 
 static inline CsTask *cs_role_task(const CsRole *role, int task)
@@ -137,4 +175,10 @@ static inline gboolean cs_task_communicates(const CsTask *task)
 static inline gboolean cs_task_is_async(const CsTask *task)
 {
     return task->stream != CS_COMPUTE_STREAM;
+}
+
+/* Of the edge from the `nth` of a task's predecessors. */
+static inline gint64 cs_role_lag(const CsRole *role, int task, int nth)
+{
+    return role->lags->len ? g_array_index(role->lags, gint64, role->before.start[task] + nth) : 0;
 }

@@ -20,16 +20,22 @@ static CsTable *summaries(const GPtrArray *results)
     return table;
 }
 
+void cs_report_result_json(CsJson *json, const CsResult *result)
+{
+    g_autoptr(CsTable) table = cs_table_of_records(&cs_summary_type, NULL);
+    cs_table_add_record(table, &cs_summary_type, &result->summary);
+    cs_json_row(json, table, 0);
+    for (int part = 0; part < CS_PART_TASKS; part++)
+        cs_json_records(json, &cs_part_types[part], result->parts[part]);
+}
+
 static void write_json(GString *out, const GPtrArray *results)
 {
-    g_autoptr(CsTable) table = summaries(results);
     g_autoptr(CsJson) json = cs_json_new(out);
     cs_json_open_results(json);
     for (guint i = 0; i < results->len; i++) {
         yajl_gen_map_open(json);
-        cs_json_row(json, table, i);
-        for (int part = 0; part < CS_PART_TASKS; part++)
-            cs_json_records(json, &cs_part_types[part], result_at(results, i)->parts[part]);
+        cs_report_result_json(json, result_at(results, i));
         yajl_gen_map_close(json);
     }
     cs_json_close_results(json);

@@ -9,3 +9,6 @@ void cs_report_results(GString *out, const GPtrArray *results, CsFormat format, 
 
 /* A line for each. */
 void cs_report_result_list(GString *out, const GPtrArray *results, CsFormat format);
+
+/* One result's keys, inside a map that is open. */
+void cs_report_result_json(CsJson *json, const CsResult *result);

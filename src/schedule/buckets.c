@@ -167,9 +167,8 @@ gboolean cs_buckets_make(const CsProgram *program, gint64 cap, CsBuckets *result
     if (!places->len)
         return FALSE;
     g_auto(CsLists) placed = cs_lists_forward(count, places);
-    *result = (CsBuckets){cs_program_new(program->arena, program->world, program->role_of, program->groups),
-                          cs_ints_filled(count, CS_NONE)};
-    result->program->training = program->training;
+    *result = (CsBuckets){cs_program_new_like(program), cs_ints_filled(count, CS_NONE)};
+
     CsRole *role = cs_program_add_role(result->program);
     g_array_append_vals(role->connections, old->connections->data, old->connections->len);
     for (int index = 0; index < count; index++) {

@@ -3,7 +3,7 @@
 #include "base/heap.h"
 #include "program/order.h"
 #include "schedule/footprint.h"
-#include "schedule/profile.h"
+#include "schedule/occupancy.h"
 
 /* How many of the most urgent tasks of a stream are tried before it is taken that none can go. */
 enum { TRIES = 8 };
@@ -12,7 +12,7 @@ typedef struct {
     const CsGreedy *greedy;
     const CsRole *role;
     CsFootprint footprint;
-    CsProfile profile; /* by place in the base order: the memory there, if the rest ran in that order */
+    CsOccupancy occupancy; /* by place in the base order: the memory there, if the rest ran in that order */
     gint64 limit, live;
     int *place, *blockers, *users_left;
     int *order, emitted;
@@ -47,21 +47,21 @@ static gboolean may_run(const Builder *builder, int task)
     CS_EACH (buffer, cs_lists_get(&builder->role->touched, task))
         if (builder->users_left[buffer] == 1 && builder->footprint.last_user[buffer] != CS_NONE)
             growth -= cs_role_buffer(builder->role, buffer)->bytes;
-    return growth <= 0 || cs_profile_max(&builder->profile, builder->cursor, place) + growth <= builder->limit;
+    return growth <= 0 || cs_occupancy_max(&builder->occupancy, builder->cursor, place) + growth <= builder->limit;
 }
 
 static void account(Builder *builder, int task)
 {
     builder->live += builder->footprint.allocated[task];
-    cs_profile_add(&builder->profile, builder->cursor, builder->place[task], builder->footprint.allocated[task]);
+    cs_occupancy_add(&builder->occupancy, builder->cursor, builder->place[task], builder->footprint.allocated[task]);
     CS_EACH (buffer, cs_lists_get(&builder->role->touched, task)) {
         int last = builder->footprint.last_user[buffer];
         if (--builder->users_left[buffer] || last == CS_NONE)
             continue;
         builder->live -= cs_role_buffer(builder->role, buffer)->bytes;
         if (builder->place[last] > builder->cursor)
-            cs_profile_add(&builder->profile, builder->cursor, builder->place[last] + 1,
-                           -cs_role_buffer(builder->role, buffer)->bytes);
+            cs_occupancy_add(&builder->occupancy, builder->cursor, builder->place[last] + 1,
+                             -cs_role_buffer(builder->role, buffer)->bytes);
     }
 }
 
@@ -165,14 +165,14 @@ void cs_greedy_build(const CsGreedy *greedy, int *order)
     }
     for (int i = 0; i < (int)role->buffers->len; i++)
         builder.users_left[i] = cs_lists_get(&role->users, i).length;
-    builder.profile = cs_profile_new(heights, count);
+    builder.occupancy = cs_occupancy_new(heights, count);
     builder.limit = MAX(greedy->memory_limit, builder.footprint.peak);
     while (builder.emitted < count)
         step(&builder);
     for (int stream = 0; stream < streams; stream++)
         cs_heap_clear(&builder.ready[stream]);
     cs_heap_clear(&builder.waits);
-    cs_profile_clear(&builder.profile);
+    cs_occupancy_clear(&builder.occupancy);
     cs_footprint_clear(&builder.footprint);
 }
 

@@ -61,6 +61,7 @@ void cs_schedule_free(CsSchedule *schedule)
 {
     g_clear_pointer(&schedule->order, cs_order_free);
     g_clear_pointer(&schedule->own_job, cs_job_free);
+    g_clear_pointer(&schedule->own_program, cs_program_free);
     cs_buckets_clear(&schedule->buckets);
     g_free(schedule);
 }

@@ -15,12 +15,13 @@ typedef struct {
 typedef struct {
     const CsJob *job; /* the request's, or `own_job` */
     CsOrder *order;
-    CsBuckets buckets; /* all NULL unless the schedule buckets */
+    CsBuckets buckets;      /* all NULL unless the schedule buckets */
+    CsProgram *own_program; /* of `own_job`, unless that is the buckets' */
     CsJob *own_job;
     gint64 proven_ns; /* a lower bound that the search proved on its way, or 0 */
 } CsSchedule;
 
-enum { CS_SCHEDULE_PROGRAM, CS_SCHEDULE_BEST = 6 };
+enum { CS_SCHEDULE_PROGRAM, CS_SCHEDULE_SERIAL, CS_SCHEDULE_BEST = 6 };
 
 /* Indices are into this list. All but the last are baselines. */
 extern const char *const cs_schedule_names[];

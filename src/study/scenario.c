@@ -1,7 +1,6 @@
 #include "study/scenario.h"
 
 #include "base/arith.h"
-
 #include "base/catalog.h"
 #include "base/units.h"
 #include "base/yaml.h"
@@ -10,6 +9,7 @@
 #include "schedule/bound.h"
 #include "schedule/check.h"
 #include "schedule/moves.h"
+#include "schedule/traced.h"
 
 static CsTopology *assume_topology(const CsScenarioSpec *spec, int ranks, GError **error)
 {
@@ -27,26 +27,9 @@ static CsScenario *create(GPtrArray *warnings)
     scenario->report = cs_pass_report_new();
     scenario->warnings = warnings;
     scenario->timelines = TRUE;
+    scenario->arena = cs_arena_new();
+    scenario->notes = g_ptr_array_new_with_free_func(g_free);
     return scenario;
-}
-
-CsScenario *cs_scenario_load(const CsScenarioSpec *spec, GError **error)
-{
-    g_autoptr(CsScenario) scenario = create(spec->warnings);
-    if (spec->topology) {
-        scenario->topology = cs_topology_load(spec->topology, spec->settings, spec->warnings, error);
-        if (!scenario->topology)
-            return NULL;
-    }
-    CsLoadContext context = {spec->settings, spec->topology ? cs_topology_ranks(scenario->topology) : 0,
-                             spec->warnings};
-    scenario->workload = cs_workload_load(spec->workloads, &context, error);
-    if (!scenario->workload)
-        return NULL;
-    if (!spec->topology)
-        scenario->topology = assume_topology(spec, scenario->workload->graph->world, error);
-    scenario->model = scenario->topology ? cs_cost_model_new(scenario->topology, spec->estimator, error) : NULL;
-    return scenario->model ? g_steal_pointer(&scenario) : NULL;
 }
 
 CsPassContext cs_scenario_pass_context(CsScenario *scenario)
@@ -54,13 +37,16 @@ CsPassContext cs_scenario_pass_context(CsScenario *scenario)
     return (CsPassContext){&scenario->workload->passes, scenario->model, &scenario->report, scenario->warnings};
 }
 
-static gboolean read_options(CsScenario *scenario, const CsScenarioSpec *spec, gboolean *interference, GError **error)
+static gboolean read_options(CsScenario *scenario, const CsScenarioSpec *spec, GError **error)
 {
     g_autoptr(CsDoc) doc = cs_doc_new(CS_DOC_MAP, (CsPlace){0});
     if (!cs_settings_apply(spec->settings, CS_SCOPE_SIMULATION, doc, error))
         return FALSE;
     g_autoptr(CsFields) fields = cs_fields_new(doc);
-    *interference = cs_fields_bool(fields, "interference", TRUE);
+    scenario->interference = cs_fields_bool(fields, "interference", TRUE) && !scenario->workload->trace;
+    if (scenario->workload->trace && cs_doc_get(doc, "interference"))
+        cs_warn(scenario->warnings,
+                "simulation.interference has no effect on a trace, whose durations already hold it");
     scenario->folds = cs_fields_bool(fields, "fold", TRUE);
     scenario->request.effort = cs_fields_int(fields, "effort", 10, 0, 100000);
     scenario->request.bucketing = cs_fields_bool(fields, "bucketing", TRUE);
@@ -74,7 +60,7 @@ static gboolean read_options(CsScenario *scenario, const CsScenarioSpec *spec, g
 
 static void add_input(CsScenario *scenario, const char *kind, const char *name, const char *text)
 {
-    CsArena *arena = scenario->program->arena;
+    CsArena *arena = scenario->arena;
     CsStoreInput input = {kind, cs_arena_strdup(arena, name), cs_arena_strdup(arena, text)};
     g_array_append_val(scenario->inputs, input);
 }
@@ -92,37 +78,80 @@ static void collect_inputs(CsScenario *scenario, const CsScenarioSpec *spec)
         add_input(scenario, "option", "--set", ((const CsSetting *)g_ptr_array_index(spec->settings, i))->text);
 }
 
-static gboolean compile(CsScenario *scenario, const CsScenarioSpec *spec, GError **error)
+static gboolean finish_loading(CsScenario *scenario, const CsScenarioSpec *spec, GError **error)
 {
-    gboolean interference;
+    scenario->model = cs_cost_model_new(scenario->topology, spec->estimator, error);
+    if (!scenario->model || !read_options(scenario, spec, error))
+        return FALSE;
+    collect_inputs(scenario, spec);
+    return TRUE;
+}
+
+CsScenario *cs_scenario_load(const CsScenarioSpec *spec, GError **error)
+{
+    g_autoptr(CsScenario) scenario = create(spec->warnings);
+    if (spec->topology) {
+        scenario->topology = cs_topology_load(spec->topology, spec->settings, spec->warnings, error);
+        if (!scenario->topology)
+            return NULL;
+    }
+    CsLoadContext context = {spec->settings, spec->topology ? cs_topology_ranks(scenario->topology) : 0,
+                             spec->warnings};
+    scenario->workload = cs_workload_load(spec->workloads, &context, error);
+    if (!scenario->workload)
+        return NULL;
+    const CsTrace *trace = scenario->workload->trace;
+    scenario->assumed = !spec->topology;
+    if (scenario->assumed)
+        scenario->topology =
+            assume_topology(spec, trace ? cs_trace_world(trace) : scenario->workload->graph->world, error);
+    return scenario->topology && finish_loading(scenario, spec, error) ? g_steal_pointer(&scenario) : NULL;
+}
+
+static CsProgram *compile_graph(CsScenario *scenario, GError **error)
+{
     CsPassContext context = cs_scenario_pass_context(scenario);
-    if (!read_options(scenario, spec, &interference, error))
-        return FALSE;
-    scenario->program = cs_passes_compile(scenario->workload->graph, &context, error);
-    scenario->fold =
-        scenario->program ? cs_fold_new(scenario->program, scenario->model, TRUE, spec->warnings, error) : NULL;
-    scenario->job = scenario->fold ? cs_job_new(scenario->program, scenario->fold, interference, error) : NULL;
-    if (!scenario->job)
-        return FALSE;
-    if (scenario->report.pytorch_choice_ns != CS_NONE)
-        cs_warn(spec->warnings,
+    if (scenario->assumed) {
+        cs_fail(error, "a graph needs a cluster to run on: add --topology (`collsim topology list` names some)");
+        return NULL;
+    }
+    CsProgram *program = cs_passes_compile(scenario->workload->graph, &context, error);
+    if (program && scenario->report.pytorch_choice_ns != CS_NONE)
+        cs_warn(scenario->warnings,
                 "sharded by the topology's costs, redistribution takes %s; as PyTorch chooses, it would take %s",
                 cs_units_time(cs_pass_report_redistribution_ns(&scenario->report)).text,
                 cs_units_time(scenario->report.pytorch_choice_ns).text);
-    scenario->request.job = scenario->job;
-    scenario->request.bound_ns = cs_bound_find(scenario->job, scenario->request.bucketing);
-    collect_inputs(scenario, spec);
+    return program;
+}
+
+gboolean cs_scenario_compile(CsScenario *scenario, GError **error)
+{
+    const CsTrace *trace = scenario->workload->trace;
+    CsScheduleRequest *request = &scenario->request;
+    scenario->program = trace ? cs_trace_compile(trace, &scenario->topology->gpu, scenario->notes, error)
+                              : compile_graph(scenario, error);
+    if (!scenario->program)
+        return FALSE;
+    scenario->fold =
+        cs_fold_new(scenario->program, scenario->model, TRUE, scenario->assumed ? NULL : scenario->warnings, error);
+    scenario->job =
+        scenario->fold ? cs_job_new(scenario->program, scenario->fold, scenario->interference, error) : NULL;
+    if (!scenario->job)
+        return FALSE;
+    scenario->lowered = cs_traced_lower(scenario->program);
+    if (scenario->lowered && !(scenario->lowered_job = cs_job_new(scenario->lowered, scenario->fold, FALSE, error)))
+        return FALSE;
+    request->job = scenario->lowered ? scenario->lowered_job : scenario->job;
+    request->bound_ns = request->job->program->form == CS_PROGRAM_LOWERED
+                            ? cs_bound_find(request->job, request->bucketing)
+                            : cs_traced_bound(request->job);
     return TRUE;
 }
 
 CsScenario *cs_scenario_new(const CsScenarioSpec *spec, GError **error)
 {
-    if (!spec->topology) {
-        cs_fail(error, "a graph needs a cluster to run on: add --topology (`collsim topology list` names some)");
-        return NULL;
-    }
     g_autoptr(CsScenario) scenario = cs_scenario_load(spec, error);
-    return scenario && compile(scenario, spec, error) ? g_steal_pointer(&scenario) : NULL;
+    return scenario && cs_scenario_compile(scenario, error) ? g_steal_pointer(&scenario) : NULL;
 }
 
 CsScenario *cs_scenario_repeat(const CsSummary *run, const GArray *inputs, GPtrArray *warnings, GError **error)
@@ -151,16 +180,22 @@ CsScenario *cs_scenario_repeat(const CsSummary *run, const GArray *inputs, GPtrA
     if (!scenario->topology)
         return NULL;
     CsLabel limit = cs_units_number((double)run->limit_bytes);
-    CsScenarioSpec spec = {.memory_limit = limit.text, .settings = settings, .warnings = warnings};
+    CsScenarioSpec spec = {
+        .estimator = run->estimator, .memory_limit = limit.text, .settings = settings, .warnings = warnings};
     scenario->workload =
         cs_workload_parse(sources, &(CsLoadContext){settings, cs_topology_ranks(scenario->topology), warnings}, error);
-    scenario->model = scenario->workload ? cs_cost_model_new(scenario->topology, run->estimator, error) : NULL;
-    return scenario->model && compile(scenario, &spec, error) ? g_steal_pointer(&scenario) : NULL;
+    if (!scenario->workload)
+        return NULL;
+    scenario->assumed = scenario->workload->trace && !scenario->workload->trace->has_topology;
+    return finish_loading(scenario, &spec, error) && cs_scenario_compile(scenario, error) ? g_steal_pointer(&scenario)
+                                                                                          : NULL;
 }
 
 void cs_scenario_free(CsScenario *scenario)
 {
     g_clear_pointer(&scenario->inputs, g_array_unref);
+    g_clear_pointer(&scenario->lowered_job, cs_job_free);
+    g_clear_pointer(&scenario->lowered, cs_program_free);
     g_clear_pointer(&scenario->job, cs_job_free);
     g_clear_pointer(&scenario->fold, cs_fold_free);
     g_clear_pointer(&scenario->program, cs_program_free);
@@ -168,6 +203,8 @@ void cs_scenario_free(CsScenario *scenario)
     g_clear_pointer(&scenario->model, cs_cost_model_free);
     g_clear_pointer(&scenario->topology, cs_topology_free);
     cs_pass_report_clear(&scenario->report);
+    g_ptr_array_unref(scenario->notes);
+    cs_arena_unref(scenario->arena);
     g_free(scenario);
 }
 
@@ -181,18 +218,22 @@ static void label(const CsScenario *scenario, CsResult *result, int schedule)
     }
     CsSummary *summary = &result->summary;
     summary->workload = cs_arena_strdup(result->arena, workload->str);
-    summary->topology = cs_arena_strdup(result->arena, scenario->topology->name);
+    summary->topology =
+        scenario->assumed ? "its own cluster" : cs_arena_strdup(result->arena, scenario->topology->name);
     summary->schedule = cs_schedule_names[schedule];
     summary->estimator = scenario->model->estimator->name;
     summary->version = CS_VERSION;
     summary->limit_bytes = scenario->request.memory_limit;
     summary->fits = summary->peak_bytes <= summary->limit_bytes;
+    for (guint i = 0; i < scenario->notes->len; i++)
+        cs_result_add_note(result, "%s", (const char *)g_ptr_array_index(scenario->notes, i));
 }
 
 static CsResult *analyse(const CsScenario *scenario, const CsSchedule *schedule, const CsRun *run, GError **error)
 {
     g_autoptr(CsResult) result = cs_analysis_run(run, scenario->timelines);
-    return cs_check_schedule(scenario->program, schedule, run, result->summary.peak_bytes, error)
+    return run->job->program->form != CS_PROGRAM_LOWERED ||
+                   cs_check_schedule(scenario->request.job->program, schedule, run, result->summary.peak_bytes, error)
                ? g_steal_pointer(&result)
                : NULL;
 }
@@ -208,49 +249,81 @@ static CsResult *analyse_unfolded(const CsScenario *scenario, const CsSchedule *
 
 CsRun *cs_scenario_run(const CsScenario *scenario, int index, CsSchedule **schedule, GError **error)
 {
-    *schedule = cs_schedule_new(index, &scenario->request, error);
+    *schedule = scenario->workload->trace ? cs_traced_schedule(index, scenario->job, &scenario->request, error)
+                                          : cs_schedule_new(index, &scenario->request, error);
     return *schedule ? cs_engine_run((*schedule)->job, (*schedule)->order, error) : NULL;
 }
 
+/* What the schedules can and cannot do with a trace. */
+static void add_trace_notes(const CsScenario *scenario, int index, CsResult *result)
+{
+    const CsSummary *summary = &result->summary;
+    if (index > CS_SCHEDULE_SERIAL && !scenario->lowered) {
+        cs_warn(scenario->warnings, "this trace does not say what may be reordered, so only serial changes its order");
+        cs_result_add_note(result, "The known dependencies let %s move nothing, so it is the recorded order.",
+                           summary->schedule);
+    }
+    if (scenario->program->form != CS_PROGRAM_REPLAYED)
+        return;
+    cs_result_add_note(
+        result, "CPU work, launches, copies and gaps make up the other %s of the critical path.",
+        cs_units_time(summary->makespan_ns - summary->critical_compute_ns - summary->critical_comm_ns).text);
+    if (summary->comm_ns)
+        cs_result_add_note(result, "With all communication hidden a step would take %s, which is the lower bound.",
+                           cs_units_time(summary->lower_bound_ns).text);
+}
+
+/* Moves are told against the run in program order. */
+static gboolean describe_moves(const CsScenario *scenario, const CsSchedule *schedule, const CsRun *run,
+                               CsResult *result, GError **error)
+{
+    if (run->job->program->form != CS_PROGRAM_LOWERED)
+        return TRUE;
+    g_autoptr(CsOrder) order = cs_order_new(scenario->request.job->program);
+    g_autoptr(CsRun) as_written = cs_engine_run(scenario->request.job, order, error);
+    if (as_written)
+        cs_moves_describe(as_written, run, schedule, result);
+    return as_written != NULL;
+}
+
 /* Schedules are always found on the folded job, so that folding changes no order. */
-static CsResult *simulate_one(CsScenario *scenario, int index, const CsRun *as_written, gint64 *bound_ns,
-                              GError **error)
+static CsResult *simulate_one(CsScenario *scenario, int index, gint64 *bound_ns, GError **error)
 {
     g_autoptr(CsSchedule) schedule = NULL;
     g_autoptr(CsRun) run = cs_scenario_run(scenario, index, &schedule, error);
     if (!run)
         return NULL;
-    CsResult *result =
+    g_autoptr(CsResult) result =
         scenario->folds ? analyse(scenario, schedule, run, error) : analyse_unfolded(scenario, schedule, error);
-    if (!result)
+    if (!result || (index != CS_SCHEDULE_PROGRAM && !describe_moves(scenario, schedule, run, result, error)))
         return NULL;
     label(scenario, result, index);
-    cs_moves_describe(as_written, run, schedule, result);
-    *bound_ns = MAX(*bound_ns, schedule->proven_ns);
+    *bound_ns = MAX(*bound_ns, scenario->lowered ? 0 : schedule->proven_ns);
     if (index == CS_SCHEDULE_BEST && !result->summary.fits)
         cs_warn(scenario->warnings, "no order was found that fits in %s; best is the leanest, at %s",
                 cs_units_size(result->summary.limit_bytes).text, cs_units_size(result->summary.peak_bytes).text);
-    return result;
+    return g_steal_pointer(&result);
 }
 
 GPtrArray *cs_scenario_simulate(CsScenario *scenario, CsSpan schedules, GError **error)
 {
     g_autoptr(GPtrArray) results = cs_results_new();
-    g_autoptr(CsOrder) order = cs_order_new(scenario->program);
-    g_autoptr(CsRun) as_written = cs_engine_run(scenario->job, order, error);
     gint64 bound_ns = scenario->request.bound_ns;
-    if (!as_written)
-        return NULL;
     CS_EACH (index, schedules) {
-        CsResult *result = simulate_one(scenario, index, as_written, &bound_ns, error);
+        CsResult *result = simulate_one(scenario, index, &bound_ns, error);
         if (!result)
             return NULL;
         g_ptr_array_add(results, result);
+        /* A step of several is a difference between two ends, which less work need not shorten. */
+        if (result->summary.step_ns != result->summary.makespan_ns)
+            bound_ns = MIN(bound_ns, result->summary.step_ns);
     }
     for (guint i = 0; i < results->len; i++) {
-        CsSummary *summary = &((CsResult *)g_ptr_array_index(results, i))->summary;
-        summary->lower_bound_ns = bound_ns;
-        summary->gap = bound_ns ? (double)summary->step_ns / (double)bound_ns - 1 : 0;
+        CsResult *result = g_ptr_array_index(results, i);
+        result->summary.lower_bound_ns = bound_ns;
+        result->summary.gap = bound_ns ? (double)result->summary.step_ns / (double)bound_ns - 1 : 0;
+        if (scenario->workload->trace)
+            add_trace_notes(scenario, schedules.items[i], result);
     }
     return g_steal_pointer(&results);
 }

@@ -20,19 +20,27 @@ typedef struct {
     CsWorkload *workload;
     CsPassReport report;
     GPtrArray *warnings;
-    /* The rest is there after cs_scenario_new only. */
+    gboolean assumed; /* no topology was given */
+    gboolean folds, interference;
+    gboolean timelines; /* whether results get one; a caller may turn it off */
+    CsArena *arena;
+    GArray *inputs; /* CsStoreInput, whose text is in the arena */
+    CsScheduleRequest request;
+    /* The rest, and the request's job and bound, are there once it is compiled. */
     CsProgram *program;
     CsFold *fold;
     CsJob *job;
-    CsScheduleRequest request;
-    gboolean folds;
-    gboolean timelines; /* whether results get one; a caller may turn it off */
-
-    GArray *inputs; /* CsStoreInput, whose text is in the program's arena */
+    GPtrArray *notes; /* sentences for every result */
+    /* What the schedules reorder, if the program is a trace's that can be lowered; else NULL. */
+    CsProgram *lowered;
+    CsJob *lowered_job;
 } CsScenario;
 
 /* Loads the inputs and no more. Without a topology it takes enough DGX H100 nodes for the workload. */
 CsScenario *cs_scenario_load(const CsScenarioSpec *spec, GError **error);
+/* Only a trace can do without a topology. */
+gboolean cs_scenario_compile(CsScenario *scenario, GError **error);
+/* Loads and compiles. */
 CsScenario *cs_scenario_new(const CsScenarioSpec *spec, GError **error);
 /* The scenario of a stored run, from its CsStoreInputs alone. */
 CsScenario *cs_scenario_repeat(const CsSummary *run, const GArray *inputs, GPtrArray *warnings, GError **error);

@@ -1,8 +1,11 @@
 #include "workload/workload.h"
 
+#include <string.h>
+
 #include "base/catalog.h"
 #include "base/text.h"
 #include "workload/fx/fx.h"
+#include "workload/trace/reference.h"
 #include "workload/yaml/described.h"
 
 static const struct {
@@ -10,6 +13,7 @@ static const struct {
     gboolean (*read)(CsWorkload *workload, const GPtrArray *sources, const CsLoadContext *context, GError **error);
     const char *name;
 } front_ends[] = {
+    {cs_trace_reference_recognises, cs_trace_reference_read, "a reference to a trace"},
     {cs_fx_recognises, cs_fx_read, "a PyTorch FX graph"},
     {NULL, cs_described_read, "YAML"},
 };
@@ -54,6 +58,14 @@ static void warn_of_unknown_ops(const CsGraph *graph, GPtrArray *warnings)
     }
 }
 
+static CsWorkload *create(void)
+{
+    CsWorkload *workload = g_new0(CsWorkload, 1);
+    workload->graph = cs_graph_new();
+    workload->inputs = cs_sources_new();
+    return workload;
+}
+
 CsWorkload *cs_workload_parse(const GPtrArray *sources, const CsLoadContext *context, GError **error)
 {
     const CsSource *first = g_ptr_array_index(sources, 0);
@@ -66,31 +78,63 @@ CsWorkload *cs_workload_parse(const GPtrArray *sources, const CsLoadContext *con
             return NULL;
         }
     }
-    g_autoptr(CsWorkload) workload = g_new0(CsWorkload, 1);
-    workload->graph = cs_graph_new();
-    workload->inputs = cs_sources_new();
+    g_autoptr(CsWorkload) workload = create();
     if (!front_ends[format].read(workload, sources, context, error))
         return NULL;
     warn_of_unknown_ops(workload->graph, context->warnings);
     return g_steal_pointer(&workload);
 }
 
+static CsWorkload *load_trace(const char *const *paths, const CsLoadContext *context, GError **error)
+{
+    CsTrace *trace = cs_trace_load(paths, context->settings, context->cluster_ranks > 0, context->warnings, error);
+    if (!trace)
+        return NULL;
+    CsWorkload *workload = create();
+    workload->trace = trace;
+    cs_sources_add(workload->inputs, trace->name, cs_trace_reference_write(trace));
+    return workload;
+}
+
+static gboolean load_text(GPtrArray *sources, const char *path, GError **error)
+{
+    if (g_str_has_suffix(path, ".nsys-rep") || g_str_has_suffix(path, ".qdrep"))
+        return cs_fail(error, "%s is in Nsight Systems' own format; run `nsys export --type sqlite` on it", path);
+    char *text = cs_text_load(path, error);
+    if (!text)
+        return FALSE;
+    cs_sources_add(sources, path, text);
+    return cs_trace_format_of_bytes(text, strlen(text)) == CS_TRACE_NONE ||
+           cs_fail(error, "%s: a trace has to be a file, and not a pipe; it may be gzipped", path);
+}
+
 CsWorkload *cs_workload_load(const char *const *names, const CsLoadContext *context, GError **error)
 {
-    g_autoptr(GPtrArray) sources = cs_sources_new();
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    gboolean traced = FALSE;
     for (; *names; names++) {
-        g_autofree char *path = cs_catalog_find(CS_CATALOG_WORKLOADS, *names, NULL, NULL, error);
-        char *text = path ? cs_text_load(path, error) : NULL;
-        if (!text)
+        char *path = cs_trace_files_is_prefix(*names)
+                         ? g_strdup(*names)
+                         : cs_catalog_find(CS_CATALOG_WORKLOADS, *names, NULL, NULL, error);
+        if (!path)
             return NULL;
-        cs_sources_add(sources, path, text);
+        g_ptr_array_add(paths, path);
+        traced = traced || cs_trace_files_exist(path);
     }
+    g_ptr_array_add(paths, NULL);
+    if (traced)
+        return load_trace((const char *const *)paths->pdata, context, error);
+    g_autoptr(GPtrArray) sources = cs_sources_new();
+    for (char **path = (char **)paths->pdata; *path; path++)
+        if (!load_text(sources, *path, error))
+            return NULL;
     return cs_workload_parse(sources, context, error);
 }
 
 void cs_workload_free(CsWorkload *workload)
 {
     cs_graph_free(workload->graph);
+    g_clear_pointer(&workload->trace, cs_trace_free);
     g_ptr_array_unref(workload->inputs);
     g_free(workload);
 }

@@ -3,13 +3,15 @@
 
 #include "base/settings.h"
 #include "graph/passes.h"
+#include "workload/trace/trace.h"
 
 typedef struct {
     char *name, *text;
 } CsSource;
 
 typedef struct {
-    CsGraph *graph;
+    CsGraph *graph; /* empty if there is a trace */
+    CsTrace *trace; /* or NULL */
     CsPassOptions passes;
     GPtrArray *inputs; /* CsSource: all that the graph was made from, with `extends` and the settings resolved */
 } CsWorkload;
@@ -20,7 +22,7 @@ typedef struct {
     GPtrArray *warnings;
 } CsLoadContext;
 
-/* Each name is a path or a shipped example. */
+/* Each name is a path or a shipped example; that of a trace may also be a folder or a prefix. */
 CsWorkload *cs_workload_load(const char *const *names, const CsLoadContext *context, GError **error);
 
 /* `sources` holds CsSource. */

@@ -1,0 +1,57 @@
+#include "report/recording.h"
+
+enum { SHOWN_ROWS = 40 };
+
+static void write_json(GString *out, const CsRecording *recording)
+{
+    const CsResult *result = recording->result;
+    g_autoptr(CsJson) json = cs_json_new(out);
+    yajl_gen_map_open(json);
+    cs_json_cell(json, "gpus", (CsCell){CS_FIELD_INT, .integer = result->summary.gpus});
+    cs_json_key(json, "late_rank");
+    if (recording->late_rank == CS_NONE)
+        yajl_gen_null(json);
+    else
+        yajl_gen_integer(json, recording->late_rank);
+    cs_json_records(json, &cs_part_types[CS_PART_RANKS], result->parts[CS_PART_RANKS]);
+    cs_json_records(json, &cs_step_row_type, recording->steps);
+    cs_json_records(json, &cs_call_row_type, recording->calls);
+    cs_json_records(json, &cs_part_types[CS_PART_NOTES], result->parts[CS_PART_NOTES]);
+    yajl_gen_map_close(json);
+}
+
+static void write_section(GString *out, const char *title, const CsRecordType *type, GArray *all)
+{
+    g_autoptr(GArray) rows = g_array_copy(all);
+    g_autoptr(CsTable) table = cs_table_of_records(type, g_array_set_size(rows, MIN(all->len, SHOWN_ROWS)));
+    if (type == &cs_part_types[CS_PART_RANKS])
+        cs_table_retitle(table, "peak_memory_bytes", NULL);
+    cs_render_section(out, title, table);
+    if (all->len > SHOWN_ROWS)
+        g_string_append_printf(out, "(and %u more, which --format json lists)\n", all->len - SHOWN_ROWS);
+}
+
+void cs_report_recording(GString *out, const CsRecording *recording, CsFormat format)
+{
+    const CsResult *result = recording->result;
+    if (format == CS_FORMAT_JSON) {
+        write_json(out, recording);
+        return;
+    }
+    if (format == CS_FORMAT_CSV) {
+        g_autoptr(CsTable) table = cs_table_of_records(&cs_part_types[CS_PART_RANKS], result->parts[CS_PART_RANKS]);
+        cs_render(out, table, format);
+        return;
+    }
+    cs_render_plain(out, result->summary.workload);
+    g_string_append_printf(out, ", from a job of %" G_GINT64_FORMAT " GPU%s\n", result->summary.gpus,
+                           result->summary.gpus == 1 ? "" : "s");
+    for (guint i = 0; i < result->parts[CS_PART_NOTES]->len; i++) {
+        cs_render_plain(out, g_array_index(result->parts[CS_PART_NOTES], CsNoteRow, i).text);
+        g_string_append_c(out, '\n');
+    }
+    write_section(out, "ranks", &cs_part_types[CS_PART_RANKS], result->parts[CS_PART_RANKS]);
+    write_section(out, "steps, by the ops that each launched", &cs_step_row_type, recording->steps);
+    write_section(out, "collectives: the median time on the quickest rank, and the mean wait for peers",
+                  &cs_call_row_type, recording->calls);
+}

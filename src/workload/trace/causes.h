@@ -1,0 +1,34 @@
+/* Rebuilds a rank's dependencies, as a graph that gives back the recorded times when it is run with the recorded
+ * durations.
+ *
+ * An event depends on the one before it on its stream or thread, on its launch, on what awaited.h finds, and, where all
+ * that leaves a gap, on the op that ended just before it. The dependency that bound it carries the whole gap as its
+ * lag, and the others a usual latency. Every edge goes forward in time, so there is no cycle. O(n log n). */
+#pragma once
+
+#include "workload/trace/profile.h"
+
+typedef enum {
+    CS_EVENT_RETURN, /* the instant at which a call has waited enough for the GPU */
+    CS_EVENT_LAUNCH,
+    CS_EVENT_OP,
+    CS_EVENT_ORIGIN,
+} CsEventKind;
+
+typedef struct {
+    gint64 start, end; /* ops on one stream are trimmed so as not to overlap */
+    CsEventKind kind;
+    int index; /* of the call or the op */
+} CsEvent;
+
+typedef struct {
+    GArray *events; /* in a topological order; the first is the origin */
+    GArray *edges, *lags;
+    int exact, inferred; /* waits between streams */
+    int early;           /* ops that are stamped before their launch, and so do not depend on it */
+} CsCauses;
+
+/* The rank has ops. The origin is at its first op or launch. */
+CsCauses cs_causes_find(const CsProfileRank *rank);
+void cs_causes_clear(CsCauses *causes);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CsCauses, cs_causes_clear)

@@ -1,0 +1,54 @@
+/* Chakra execution traces: a file of nodes for each rank. Files of the same bytes are parsed and kept once. */
+#pragma once
+
+#include "program/program.h"
+#include "workload/trace/input.h"
+
+/* What one file may hold, and how many nodes all distinct files. */
+#define CS_MOST_CHAKRA_BYTES ((gint64)1 << 31U)
+#define CS_MOST_CHAKRA_NODES 50000000
+
+typedef struct {
+    const char *name;
+    guint64 id;
+    CsTaskKind kind;
+    CsActivity activity;
+    gint64 ns;
+    gint64 lane; /* its stream, or its thread if it runs on the CPU */
+    /* Of communication. */
+    CsCollective collective;
+    gint64 bytes;      /* of its input, or CS_NONE */
+    const char *group; /* NULL for all ranks */
+    int peer, tag;
+} CsChakraNode;
+
+/* Its nodes are in a topological order that follows the file's where it can. */
+typedef struct {
+    const char *file;
+    GArray *nodes, *edges;
+    gboolean has_messages; /* sends or receives, whose peers make it one rank's alone */
+} CsChakraGraph;
+
+typedef struct {
+    CsArena *arena;
+    GStringChunk *names;
+    GPtrArray *graphs;
+    GHashTable *by_content;
+    GArray *ranks;      /* CsPair of a rank and its graph */
+    GHashTable *groups; /* a name to a GArray of ranks, which is empty for all */
+    gint64 nodes;
+    int least_world; /* above the ranks that were found and not wanted */
+} CsChakra;
+
+CsChakra *cs_chakra_new(void);
+void cs_chakra_free(CsChakra *chakra);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsChakra, cs_chakra_free)
+
+/* Whether a file's first bytes are those of a Chakra trace. */
+gboolean cs_chakra_recognises(const guint8 *head, gsize length);
+
+gboolean cs_chakra_read(CsChakra *chakra, CsInput *input, int rank, GPtrArray *warnings, GError **error);
+
+/* Reads groups from JSON: a map of names to ranks, or PyTorch's list of {pg_name, ranks}. Returns whether it had any.
+ */
+gboolean cs_chakra_read_groups(CsChakra *chakra, const char *json);

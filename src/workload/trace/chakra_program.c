@@ -1,0 +1,238 @@
+#include "workload/trace/chakra_program.h"
+
+#include "base/arith.h"
+
+typedef struct {
+    const CsChakra *chakra;
+    const CsWhatIf *what_if;
+    CsProgram *program;
+    int recorded_world;
+    const int *graph_of;    /* by recorded rank, or CS_NONE */
+    GHashTable *users;      /* a group's name to the ranks whose files use it */
+    GHashTable *groups;     /* a group's name, or NULL for all ranks, to its index + 1 */
+    GArray *recorded_sizes; /* by group */
+    GHashTable *streams;    /* of the role at hand: a name to its index + 1 */
+    int estimated, unsized, alone, awaited, collectives;
+} Builder;
+
+int cs_chakra_world(const CsChakra *chakra)
+{
+    int world = MAX(1, chakra->least_world);
+    for (guint i = 0; i < chakra->ranks->len; i++)
+        world = MAX(world, g_array_index(chakra->ranks, CsPair, i).from + 1);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, chakra->groups);
+    for (gpointer ranks; g_hash_table_iter_next(&iterator, NULL, &ranks);)
+        CS_EACH (rank, cs_ints_span(ranks))
+            world = MAX(world, rank + 1);
+    return world;
+}
+
+static const CsChakraGraph *graph_at(const Builder *builder, int index)
+{
+    return g_ptr_array_index(builder->chakra->graphs, index);
+}
+
+static void find_users(const Builder *builder)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
+    for (int index = 0; index < (int)builder->chakra->graphs->len; index++) {
+        const GArray *nodes = graph_at(builder, index)->nodes;
+        g_ptr_array_add(names, g_hash_table_new(NULL, NULL));
+        for (guint i = 0; i < nodes->len; i++)
+            if (g_array_index(nodes, CsChakraNode, i).group)
+                g_hash_table_add(names->pdata[index], (gpointer)g_array_index(nodes, CsChakraNode, i).group);
+    }
+    for (int rank = 0; rank < builder->recorded_world; rank++) {
+        GHashTableIter iterator;
+        if (builder->graph_of[rank] == CS_NONE)
+            continue;
+        g_hash_table_iter_init(&iterator, names->pdata[builder->graph_of[rank]]);
+        for (gpointer name; g_hash_table_iter_next(&iterator, &name, NULL);) {
+            if (!g_hash_table_contains(builder->users, name))
+                g_hash_table_insert(builder->users, name, cs_ints_new());
+            cs_ints_add(g_hash_table_lookup(builder->users, name), rank);
+        }
+    }
+}
+
+/* A group that nothing describes is the ranks that use it; but "0" is PyTorch's name for all. */
+static gboolean find_group(Builder *builder, const char *name, int *index, GError **error)
+{
+    const GArray *listed = g_hash_table_lookup(builder->chakra->groups, name);
+    const GArray *users = g_hash_table_lookup(builder->users, name);
+    name = !listed && !g_strcmp0(name, "0") ? NULL : name;
+    *index = GPOINTER_TO_INT(g_hash_table_lookup(builder->groups, name)) - 1;
+    if (*index != CS_NONE)
+        return TRUE;
+    g_autoptr(GArray) all = cs_ints_new();
+    for (int rank = 0; (!name || (listed && !listed->len)) && rank < builder->recorded_world; rank++)
+        cs_ints_add(all, rank);
+    CsSpan ranks = cs_ints_span(all->len ? all : listed ? listed : users);
+    CS_EACH (user, users ? cs_ints_span(users) : (CsSpan){0})
+        if (cs_span_find(ranks, user) < 0)
+            return cs_fail(error, "rank %d calls a collective on group %s, which it is not in", user, name);
+    CsProgram *program = builder->program;
+    CsGroup group;
+    if (!builder->what_if->world_size)
+        group = cs_group_listed(program->arena, name ? name : "world", ranks, program->world);
+    else if (!cs_what_if_rescale(builder->what_if, program->arena, name ? name : "world", ranks,
+                                 builder->recorded_world, &group, error))
+        return FALSE;
+    *index = (int)program->groups->len;
+    g_array_append_val(program->groups, group);
+    cs_ints_add(builder->recorded_sizes, builder->recorded_world > 1 ? ranks.length : group.size);
+    g_hash_table_insert(builder->groups, (gpointer)name, GINT_TO_POINTER(*index + 1));
+    return TRUE;
+}
+
+static int find_stream(Builder *builder, CsRole *role, const char *name)
+{
+    if (!g_hash_table_contains(builder->streams, name)) {
+        name = cs_arena_strdup(builder->program->arena, name);
+        g_ptr_array_add(role->streams, (gpointer)name);
+        g_hash_table_insert(builder->streams, (gpointer)name, GUINT_TO_POINTER(role->streams->len));
+    }
+    return GPOINTER_TO_INT(g_hash_table_lookup(builder->streams, name)) - 1;
+}
+
+static gboolean find_connection(Builder *builder, const CsChakraNode *node, int rank, CsConnection *connection,
+                                GError **error)
+{
+    *connection = (CsConnection){node->kind, CS_NONE, 0};
+    if (node->kind == CS_TASK_COLLECTIVE)
+        return find_group(builder, node->group, &connection->group, error);
+    connection->offset = node->peer - rank;
+    if (builder->what_if->world_size)
+        return cs_fail(error, "trace.world_size cannot rescale sends and receives");
+    if (node->peer == rank)
+        return cs_fail(error, "its peer is its own rank");
+    return (node->peer < builder->recorded_world && builder->graph_of[node->peer] != CS_NONE) ||
+           cs_fail(error, "its peer is rank %d, whose file was not read", node->peer);
+}
+
+static gboolean make_communication(Builder *builder, CsRole *role, const CsChakraNode *node, int rank, CsTask *task,
+                                   GError **error)
+{
+    CsConnection connection;
+    if (!find_connection(builder, node, rank, &connection, error))
+        return FALSE;
+    gboolean collective = node->kind == CS_TASK_COLLECTIVE;
+    g_autofree char *stream = cs_program_connection_name(builder->program, rank, &connection);
+    task->kind = node->kind;
+    task->op = collective ? cs_collective_names[node->collective] : node->kind == CS_TASK_SEND ? "send" : "recv";
+    task->connection = cs_role_connect(role, connection);
+    task->stream = find_stream(builder, role, stream);
+    task->tag = node->tag;
+    task->sized = node->bytes != CS_NONE;
+    task->call = (CsCall){node->collective, MAX(0, node->bytes), .one_way = !collective};
+    if (node->collective == CS_ALL_GATHER)
+        task->call.size_bytes =
+            cs_mul(task->call.size_bytes, g_array_index(builder->recorded_sizes, int, connection.group));
+    gboolean alone = collective && builder->program->world == 1;
+    task->recorded = node->ns ? !builder->what_if->estimated || !task->sized || alone : collective && !task->sized;
+    task->fixed_ns = task->recorded ? cs_round((double)node->ns * builder->what_if->comm_scale) : CS_NONE;
+    builder->estimated += !task->recorded && !alone;
+    builder->unsized += !task->sized && collective;
+    builder->alone += alone;
+    return TRUE;
+}
+
+static gboolean add_role(Builder *builder, const CsChakraGraph *graph, int rank, GError **error)
+{
+    CsRole *role = cs_program_add_role(builder->program);
+    g_hash_table_remove_all(builder->streams);
+    find_stream(builder, role, "compute");
+    for (guint i = 0; i < graph->nodes->len; i++) {
+        const CsChakraNode *node = &g_array_index(graph->nodes, CsChakraNode, i);
+        CsTask task = cs_task_new(cs_arena_strdup(builder->program->arena, node->name), "compute");
+        task.activity = node->activity;
+        task.recorded = TRUE;
+        task.fixed_ns = node->activity ? node->ns : cs_round((double)node->ns * builder->what_if->compute_scale);
+        if (node->kind == CS_TASK_COMPUTE && (node->lane || node->activity)) {
+            static const char *const lanes[] = {"stream", "memory", "CPU thread"};
+            char name[48];
+            g_snprintf(name, sizeof name, "%s %" G_GINT64_FORMAT, lanes[node->activity], node->lane);
+            task.stream = find_stream(builder, role, name);
+        }
+        if (node->kind != CS_TASK_COMPUTE && !make_communication(builder, role, node, rank, &task, error)) {
+            g_prefix_error(error, "%s: node %" G_GUINT64_FORMAT " \"%s\": ", graph->file, node->id, node->name);
+            return FALSE;
+        }
+        cs_role_add_task(role, &task);
+    }
+    g_array_append_vals(role->edges, graph->edges->data, graph->edges->len);
+    cs_role_seal(role);
+    for (int task = 0; task < cs_role_length(role); task++) {
+        gboolean collective = cs_role_task(role, task)->kind == CS_TASK_COLLECTIVE;
+        builder->collectives += collective && cs_lists_get(&role->before, task).length;
+        builder->awaited += collective && cs_lists_get(&role->after, task).length;
+    }
+    return TRUE;
+}
+
+static gboolean add_roles(Builder *builder, int *role_of, GError **error)
+{
+    CsProgram *program = builder->program;
+    g_autofree int *role_of_graph = cs_ints_filled((int)builder->chakra->graphs->len, CS_NONE);
+    int first = 0;
+    while (builder->graph_of[first] == CS_NONE)
+        first++;
+    for (int rank = 0; rank < program->world; rank++) {
+        int graph = builder->graph_of[builder->what_if->world_size ? first : rank];
+        role_of[rank] = graph == CS_NONE ? CS_NONE : role_of_graph[graph];
+        if (graph == CS_NONE || role_of[rank] != CS_NONE)
+            continue;
+        role_of[rank] = role_of_graph[graph] = (int)program->roles->len;
+        if (!add_role(builder, graph_at(builder, graph), rank, error))
+            return FALSE;
+    }
+    cs_program_fill_absent(program, role_of);
+    return TRUE;
+}
+
+static void add_notes(const Builder *builder, GPtrArray *notes)
+{
+    int files = (int)builder->chakra->ranks->len;
+    if (builder->estimated && !builder->what_if->estimated)
+        cs_warn(notes,
+                "Communication with no recorded duration is estimated on dgx-h100; --topology can name another.");
+    if (builder->unsized)
+        cs_warn(notes, "%d collectives with no recorded size keep their time.", builder->unsized);
+    if (builder->alone)
+        cs_warn(notes,
+                "%d collectives whose peers were not recorded keep their time; give every rank's file, or set "
+                "trace.world_size.",
+                builder->alone);
+    if (builder->what_if->world_size)
+        cs_warn(notes, "All %d ranks run the first rank's trace.", builder->program->world);
+    else if (files < builder->program->world)
+        cs_warn(notes, "%d of the %d ranks were not read, and nobody waits for them.", builder->program->world - files,
+                builder->program->world);
+    if (builder->collectives > 1 && !builder->awaited)
+        cs_warn(notes, "No node depends on any collective, so a slower network delays nothing but collectives.");
+}
+
+CsProgram *cs_chakra_program_build(const CsChakra *chakra, const CsWhatIf *what_if, GPtrArray *notes, GError **error)
+{
+    g_autoptr(CsArena) arena = cs_arena_new();
+    g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(CsGroup));
+    g_autoptr(GArray) sizes = cs_ints_new();
+    g_autoptr(GHashTable) users = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    g_autoptr(GHashTable) indices = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) streams = g_hash_table_new(g_str_hash, g_str_equal);
+    int recorded = cs_chakra_world(chakra), world = what_if->world_size ? what_if->world_size : recorded;
+    int *role_of = cs_arena_array(arena, int, world);
+    g_autofree int *graph_of = cs_ints_filled(recorded, CS_NONE);
+    for (guint i = 0; i < chakra->ranks->len; i++)
+        graph_of[g_array_index(chakra->ranks, CsPair, i).from] = g_array_index(chakra->ranks, CsPair, i).to;
+    g_autoptr(CsProgram) program = cs_program_new(arena, world, role_of, groups);
+    program->form = CS_PROGRAM_UNORDERED;
+    program->comm_scale = what_if->comm_scale;
+    Builder builder = {chakra, what_if, program, recorded, graph_of, users, indices, sizes, streams};
+    find_users(&builder);
+    if (!add_roles(&builder, role_of, error))
+        return NULL;
+    add_notes(&builder, notes);
+    return g_steal_pointer(&program);
+}

@@ -1,0 +1,23 @@
+/* The `trace.*` keys: which ranks of a trace to read, and what to change in its replay. */
+#pragma once
+
+#include "cluster/topology.h"
+#include "program/program.h"
+
+typedef struct {
+    gboolean estimated; /* collectives are estimated on the topology, where their size is known */
+    double comm_scale, compute_scale;
+    int world_size; /* 0 keeps the recorded one */
+    GArray *ranks;  /* ascending; NULL for all */
+    char *gpu;      /* that the trace was recorded on; NULL to go by its header */
+} CsWhatIf;
+
+gboolean cs_what_if_read(CsWhatIf *what_if, const GPtrArray *settings, gboolean has_topology, GError **error);
+void cs_what_if_clear(CsWhatIf *what_if);
+
+gboolean cs_what_if_reads_rank(const CsWhatIf *what_if, int rank);
+
+/* What a group of a job of `world` ranks becomes at the new world size. A group that reaches across the whole job is
+ * data parallel, and grows; any other is repeated. */
+gboolean cs_what_if_rescale(const CsWhatIf *what_if, CsArena *arena, const char *name, CsSpan ranks, int world,
+                            CsGroup *group, GError **error);
