@@ -22,5 +22,5 @@ if [ $# -lt 2 ] || [ -z "${SLURM_JOB_ID:-}" ]; then
 fi
 
 # A rank needs more than one core: NCCL drives the network from threads of its own.
-exec "${COLLSIM:-collsim}" calibrate run --topology "$1"  \
+exec "${COLLSIM:-collsim}" calibrate run --topology "$1" \
     --launcher 'srun --kill-on-bad-exit=1 --cpu-bind=none' -o "$2" -- "${@:3}"

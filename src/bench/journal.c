@@ -73,7 +73,7 @@ static bool read_back(BenchJournal *journal, BenchPlan *plan)
     rewind(journal->file);
     for (long number = 1, start = 0; fgets(line, sizeof line, journal->file); number++, start = ftell(journal->file)) {
         size_t length = strlen(line);
-        if (length && strspn(line, "\r\n") == length)
+        if (length && strspn(line, " \t\r\n") == length)
             continue;
         ended = length && line[length - 1] == '\n';
         bool is_last = length && !ended && feof(journal->file);

@@ -1,5 +1,4 @@
 # collsim-bench's own objects, linked to a double of CUDA, cuBLAS and NCCL.
-has_mpirun = false
 if bench_found
   bench_double = executable(
     'collsim-bench-double',
@@ -12,18 +11,19 @@ if bench_found
     'COLLSIM_BENCH_DOUBLE': bench_double.full_path(),
     'COLLSIM_NVCC': nvcc.full_path(),
   }
-  # The tests give mpirun Open MPI's flags.
-  mpirun = find_program('mpirun', required: false)
-  has_mpirun = mpi.found() and mpirun.found() and run_command(mpirun, '--version', check: false).stdout().contains('Open MPI')
 endif
 
-# Suites are left out where their programs are missing.
+# Suites are left out where their programs are missing. Those that start mpirun give it Open MPI's flags.
+mpirun = find_program('mpirun', required: get_option('mpi'))
+has_mpirun = mpirun.found() and run_command(mpirun, '--version', check: false).stdout().contains('Open MPI')
 runnable = {}
 foreach name, cases : suites
-  if not name.startswith('bench/') or (name.startswith('bench/bench_mpi') ? has_mpirun : bench_found)
-    runnable += {name: cases}
-  else
+  needs_mpi = name.contains('_mpi')
+  lacks_bench = name.startswith('bench/') and not (bench_found and (not needs_mpi or mpi.found()))
+  if lacks_bench or (needs_mpi and not has_mpirun)
     message('Leaving out the tests of ' + name)
+  else
+    runnable += {name: cases}
   endif
 endforeach
 suites = runnable
