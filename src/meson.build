@@ -111,6 +111,7 @@ library_sources = files(
   'report/graph_export.c',
   'report/inspection.c',
   'report/machines.c',
+  'report/perfetto.c',
   'report/recording.c',
   'report/render.c',
   'report/results.c',

@@ -18,6 +18,7 @@ extern const CsCommand cs_delete_command;
 extern const CsCommand cs_plot_timeline_command;
 extern const CsCommand cs_plot_bandwidth_command;
 extern const CsCommand cs_plot_fit_command;
+extern const CsCommand cs_export_perfetto_command;
 extern const CsCommand cs_export_schedule_command;
 extern const CsCommand cs_export_tuner_command;
 extern const CsCommand cs_topology_list_command;
@@ -41,6 +42,7 @@ static const CsCommand *const cs_commands[] = {
     &cs_plot_timeline_command,
     &cs_plot_bandwidth_command,
     &cs_plot_fit_command,
+    &cs_export_perfetto_command,
     &cs_export_schedule_command,
     &cs_export_tuner_command,
     &cs_topology_list_command,

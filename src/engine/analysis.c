@@ -103,29 +103,6 @@ static gint64 find_gpu_span(const CsRun *run, int class)
     return MAX(0, end - start);
 }
 
-gint64 cs_analysis_step_ns(const CsRole *role, const gint64 *end)
-{
-    int steps = 0;
-    gint64 first = 0, last = 0;
-    for (int index = 0; index < cs_role_length(role); index++) {
-        int step = cs_role_task(role, index)->step;
-        first = step == 1 ? MAX(first, end[index]) : first;
-        last = step ? MAX(last, end[index]) : last;
-        steps = MAX(steps, step);
-    }
-    return steps > 1 ? (last - first) / (steps - 1) : CS_NONE;
-}
-
-static gint64 find_step(const CsRun *run)
-{
-    gint64 longest = CS_NONE;
-    for (int class = 0; run->job->program->form == CS_PROGRAM_REPLAYED && class < cs_job_classes(run->job); class ++) {
-        gint64 ns = cs_analysis_step_ns(cs_job_role(run->job, class), run->end + run->job->first_slot[class]);
-        longest = MAX(longest, ns);
-    }
-    return longest == CS_NONE ? run->makespan : longest;
-}
-
 static void add_rank(Analysis *analysis, int class)
 {
     const CsRun *run = analysis->run;
@@ -168,7 +145,7 @@ static void summarise(Analysis *analysis)
     int world = MAX(1, analysis->ranks);
     summary->gpus = analysis->job->program->world;
     summary->makespan_ns = analysis->run->makespan;
-    summary->step_ns = find_step(analysis->run);
+    summary->step_ns = cs_program_per_step(analysis->job->program, summary->makespan_ns);
     summary->compute_ns = (gint64)(analysis->compute / world);
     summary->comm_ns = (gint64)(analysis->comm / world);
     summary->exposed_ns = (gint64)(analysis->exposed / world);

@@ -17,10 +17,6 @@ CsResult *cs_analysis_run(const CsRun *run, gboolean with_timeline);
 /* Appends the tasks of a class's first rank. */
 void cs_analysis_add_timeline(const CsRun *run, int class, CsResult *result);
 
-/* Of a role whose tasks belong to several steps: the mean time from the end of one to the end of the next. Else
- * CS_NONE. `end` is by task. */
-gint64 cs_analysis_step_ns(const CsRole *role, const gint64 *end);
-
 /* "matmul", "attention", "pointwise", "host", "compute" (opaque), "copy", "cpu", a collective's name, "send", "recv" or
  * "wait". */
 const char *cs_analysis_task_kind(const CsTask *task);

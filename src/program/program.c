@@ -1,5 +1,7 @@
 #include "program/program.h"
 
+#include "base/arith.h"
+
 static void role_free(gpointer data)
 {
     CsRole *role = data;
@@ -26,7 +28,7 @@ CsProgram *cs_program_new(CsArena *arena, int world, const int *role_of, GArray 
     program->role_of = role_of;
     program->roles = g_ptr_array_new_with_free_func(role_free);
     program->groups = g_array_ref(groups);
-    program->comm_scale = 1;
+    program->steps = program->comm_scale = 1;
     return program;
 }
 
@@ -35,6 +37,7 @@ CsProgram *cs_program_new_like(const CsProgram *other)
     CsProgram *program = cs_program_new(other->arena, other->world, other->role_of, other->groups);
     program->training = other->training;
     program->form = other->form;
+    program->steps = other->steps;
     program->comm_scale = other->comm_scale;
     return program;
 }
@@ -169,4 +172,9 @@ char *cs_program_connection_name(const CsProgram *program, int rank, const CsCon
     if (connection->kind == CS_TASK_COLLECTIVE)
         return g_strdup(cs_program_group(program, connection->group)->name);
     return g_strdup_printf("%s rank %d", connection->kind == CS_TASK_SEND ? "to" : "from", rank + connection->offset);
+}
+
+gint64 cs_program_per_step(const CsProgram *program, gint64 ns)
+{
+    return program->steps == 1 ? ns : cs_round((double)ns / program->steps);
 }

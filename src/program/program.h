@@ -51,7 +51,7 @@ typedef struct {
     CsActivity activity;
     int micro_batch;   /* from 1; 0 for none */
     const char *phase; /* a static string: "forward", "backward", "weight_grad", "optimizer"; or NULL */
-    int step;          /* of a trace with several: the one that it belongs to, from 1; else 0 */
+
     union {
         CsKernel kernel;
         CsCall call;
@@ -101,6 +101,7 @@ typedef struct {
     GArray *groups;
     CsTraining training;
     CsProgramForm form;
+    double steps;      /* how many it covers: 1, but for a profile */
     double comm_scale; /* multiplies every estimated time */
 } CsProgram;
 
@@ -130,6 +131,9 @@ void cs_role_seal(CsRole *role);
 /* "compute", a group's name, "to rank 3" or "from rank 3". */
 char *cs_program_stream_name(const CsProgram *program, int rank, int stream);
 char *cs_program_connection_name(const CsProgram *program, int rank, const CsConnection *connection);
+
+/* One step's share of a time that covers the whole program. */
+gint64 cs_program_per_step(const CsProgram *program, gint64 ns);
 
 static inline const CsRole *cs_program_role(const CsProgram *program, int role)
 {

@@ -1,7 +1,6 @@
 #include "schedule/traced.h"
 
 #include "base/heap.h"
-#include "engine/analysis.h"
 
 static gboolean can_lower(const CsRole *role)
 {
@@ -77,7 +76,7 @@ static GArray *find_turns(const CsRun *run, int class)
 {
     const CsJob *job = run->job;
     const CsRole *role = cs_job_role(job, class);
-    int first = job->first_slot[class], last_call = CS_NONE;
+    int first = job->first_slot[class];
     g_auto(CsHeap) by_start = {0};
     for (int task = 0; task < cs_role_length(role); task++) {
         CsTaskKind kind = cs_role_task(role, task)->kind;
@@ -90,12 +89,12 @@ static GArray *find_turns(const CsRun *run, int class)
     }
     GArray *turns = cs_pairs_new();
     g_autoptr(GArray) kernels = cs_ints_new(); /* since the last call */
-    g_autoptr(GArray) calls = cs_ints_new();   /* that no kernel need follow by way of another */
+    g_autoptr(GArray) calls = cs_ints_new();   /* the last that began together */
     for (gint64 begun = CS_NONE; by_start.length;) {
         CsHeapItem next = cs_heap_pop(&by_start);
         gboolean is_call = cs_task_communicates(cs_role_task(role, next.index));
         /* Calls that began together may stand in either order on other ranks. */
-        gboolean joins = is_call && next.key == begun && last_call != CS_NONE;
+        gboolean joins = is_call && next.key == begun;
         CS_EACH (other, cs_ints_span(is_call ? kernels : calls))
             cs_pairs_add(turns, next.index, other);
         CS_EACH (other, is_call && !joins ? cs_ints_span(calls) : (CsSpan){0})
@@ -103,7 +102,7 @@ static GArray *find_turns(const CsRun *run, int class)
         if (is_call) {
             g_array_set_size(kernels, 0);
             g_array_set_size(calls, joins ? calls->len : 0);
-            last_call = next.index;
+
             begun = next.key;
         }
         cs_ints_add(is_call ? calls : kernels, next.index);
@@ -169,8 +168,7 @@ CsSchedule *cs_traced_schedule(int index, const CsJob *job, const CsScheduleRequ
     return best && makespan_of(best) < makespan_of(ready) ? g_steal_pointer(&best) : g_steal_pointer(&ready);
 }
 
-/* `step` receives the class's step time, or CS_NONE if it has only one step. */
-static gint64 bound_class(const CsJob *job, int class, gint64 *step)
+static gint64 bound_class(const CsJob *job, int class)
 {
     const CsRole *role = cs_job_role(job, class);
     g_autofree gint64 *end = g_new0(gint64, cs_role_length(role) + 1), *load = g_new0(gint64, cs_role_streams(role));
@@ -187,17 +185,16 @@ static gint64 bound_class(const CsJob *job, int class, gint64 *step)
         load[task->stream] += ns;
         bound = MAX(bound, MAX(end[index], load[task->stream]));
     }
-    *step = cs_analysis_step_ns(role, end);
+
     return bound;
 }
 
 gint64 cs_traced_bound(const CsJob *job)
 {
-    gint64 whole = 0, step = CS_NONE;
+    gint64 bound = 0;
     for (int class = 0; class < cs_job_classes(job); class ++) {
-        gint64 own_step, own = bound_class(job, class, &own_step);
-        whole = MAX(whole, own);
-        step = MAX(step, own_step);
+        gint64 own = bound_class(job, class);
+        bound = MAX(bound, own);
     }
-    return step == CS_NONE ? whole : step;
+    return cs_program_per_step(job->program, bound);
 }

@@ -229,29 +229,33 @@ static void label(const CsScenario *scenario, CsResult *result, int schedule)
         cs_result_add_note(result, "%s", (const char *)g_ptr_array_index(scenario->notes, i));
 }
 
-static CsResult *analyse(const CsScenario *scenario, const CsSchedule *schedule, const CsRun *run, GError **error)
-{
-    g_autoptr(CsResult) result = cs_analysis_run(run, scenario->timelines);
-    return run->job->program->form != CS_PROGRAM_LOWERED ||
-                   cs_check_schedule(scenario->request.job->program, schedule, run, result->summary.peak_bytes, error)
-               ? g_steal_pointer(&result)
-               : NULL;
-}
-
-static CsResult *analyse_unfolded(const CsScenario *scenario, const CsSchedule *schedule, GError **error)
-{
-    const CsProgram *program = schedule->job->program;
-    g_autoptr(CsFold) fold = cs_fold_new(program, scenario->model, FALSE, NULL, error);
-    g_autoptr(CsJob) job = fold ? cs_job_new(program, fold, schedule->job->interference, error) : NULL;
-    g_autoptr(CsRun) run = job ? cs_engine_run(job, schedule->order, error) : NULL;
-    return run ? analyse(scenario, schedule, run, error) : NULL;
-}
-
 CsRun *cs_scenario_run(const CsScenario *scenario, int index, CsSchedule **schedule, GError **error)
 {
     *schedule = scenario->workload->trace ? cs_traced_schedule(index, scenario->job, &scenario->request, error)
                                           : cs_schedule_new(index, &scenario->request, error);
     return *schedule ? cs_engine_run((*schedule)->job, (*schedule)->order, error) : NULL;
+}
+
+gboolean cs_scenario_execute(const CsScenario *scenario, int index, CsExecution *execution, GError **error)
+{
+    execution->folded = execution->run = cs_scenario_run(scenario, index, &execution->schedule, error);
+    if (!execution->folded || scenario->folds)
+        return execution->folded != NULL;
+    const CsJob *job = execution->schedule->job;
+    execution->fold = cs_fold_new(job->program, scenario->model, FALSE, NULL, error);
+    execution->job = execution->fold ? cs_job_new(job->program, execution->fold, job->interference, error) : NULL;
+    execution->run = execution->job ? cs_engine_run(execution->job, execution->schedule->order, error) : NULL;
+    return execution->run != NULL;
+}
+
+void cs_execution_clear(CsExecution *execution)
+{
+    if (execution->run != execution->folded)
+        g_clear_pointer(&execution->run, cs_run_free);
+    g_clear_pointer(&execution->folded, cs_run_free);
+    g_clear_pointer(&execution->job, cs_job_free);
+    g_clear_pointer(&execution->fold, cs_fold_free);
+    g_clear_pointer(&execution->schedule, cs_schedule_free);
 }
 
 /* What the schedules can and cannot do with a trace. */
@@ -277,8 +281,7 @@ static void add_trace_notes(const CsScenario *scenario, int index, CsResult *res
 static gboolean describe_moves(const CsScenario *scenario, const CsSchedule *schedule, const CsRun *run,
                                CsResult *result, GError **error)
 {
-    if (run->job->program->form != CS_PROGRAM_LOWERED)
-        return TRUE;
+
     g_autoptr(CsOrder) order = cs_order_new(scenario->request.job->program);
     g_autoptr(CsRun) as_written = cs_engine_run(scenario->request.job, order, error);
     if (as_written)
@@ -286,16 +289,17 @@ static gboolean describe_moves(const CsScenario *scenario, const CsSchedule *sch
     return as_written != NULL;
 }
 
-/* Schedules are always found on the folded job, so that folding changes no order. */
 static CsResult *simulate_one(CsScenario *scenario, int index, gint64 *bound_ns, GError **error)
 {
-    g_autoptr(CsSchedule) schedule = NULL;
-    g_autoptr(CsRun) run = cs_scenario_run(scenario, index, &schedule, error);
-    if (!run)
+    g_auto(CsExecution) execution = {0};
+    if (!cs_scenario_execute(scenario, index, &execution, error))
         return NULL;
-    g_autoptr(CsResult) result =
-        scenario->folds ? analyse(scenario, schedule, run, error) : analyse_unfolded(scenario, schedule, error);
-    if (!result || (index != CS_SCHEDULE_PROGRAM && !describe_moves(scenario, schedule, run, result, error)))
+    const CsSchedule *schedule = execution.schedule;
+    g_autoptr(CsResult) result = cs_analysis_run(execution.run, scenario->timelines);
+    if (schedule->job->program->form == CS_PROGRAM_LOWERED &&
+        (!cs_check_schedule(scenario->request.job->program, schedule, execution.run, result->summary.peak_bytes,
+                            error) ||
+         (index != CS_SCHEDULE_PROGRAM && !describe_moves(scenario, schedule, execution.folded, result, error))))
         return NULL;
     label(scenario, result, index);
     *bound_ns = MAX(*bound_ns, scenario->lowered ? 0 : schedule->proven_ns);
@@ -314,9 +318,6 @@ GPtrArray *cs_scenario_simulate(CsScenario *scenario, CsSpan schedules, GError *
         if (!result)
             return NULL;
         g_ptr_array_add(results, result);
-        /* A step of several is a difference between two ends, which less work need not shorten. */
-        if (result->summary.step_ns != result->summary.makespan_ns)
-            bound_ns = MIN(bound_ns, result->summary.step_ns);
     }
     for (guint i = 0; i < results->len; i++) {
         CsResult *result = g_ptr_array_index(results, i);

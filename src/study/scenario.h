@@ -52,5 +52,18 @@ CsPassContext cs_scenario_pass_context(CsScenario *scenario);
 /* The engine's run of one schedule, folded. The caller frees `*schedule` after the run, and also if there is none. */
 CsRun *cs_scenario_run(const CsScenario *scenario, int index, CsSchedule **schedule, GError **error);
 
+/* A schedule is always found on the folded job, so that folding changes no order. */
+typedef struct {
+    CsSchedule *schedule;
+    CsRun *folded, *run; /* the same, unless simulation.fold is off */
+    CsFold *fold;
+    CsJob *job;
+} CsExecution;
+
+/* `execution` starts zeroed, and is cleared whatever the outcome. */
+gboolean cs_scenario_execute(const CsScenario *scenario, int index, CsExecution *execution, GError **error);
+void cs_execution_clear(CsExecution *execution);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CsExecution, cs_execution_clear)
+
 /* Returns a CsResult for each of `schedules`, which are indices into cs_schedule_names. */
 GPtrArray *cs_scenario_simulate(CsScenario *scenario, CsSpan schedules, GError **error);

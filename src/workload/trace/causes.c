@@ -7,7 +7,7 @@
 enum { STREAM_NS = 1000, EVENT_NS = 3000, LAUNCH_NS = 5000 };
 
 /* A launch is taken to have stalled on a full queue if it takes this long with this many ops ahead of it. */
-enum { STALL_NS = 40000, FULL_QUEUE = 512, USUAL_LAUNCH_NS = 10000 };
+enum { STALL_NS = 15000, FULL_QUEUE = 512, USUAL_LAUNCH_NS = 10000 };
 
 /* A gap this short needs no explaining. */
 enum { NOTICEABLE_NS = 4000 };
@@ -77,7 +77,9 @@ static void list_calls(const CsProfileRank *rank, const CsAwaited *awaited, GArr
             if (blocks) {
                 end = MIN(end, start + USUAL_LAUNCH_NS);
             } else if (end - start > STALL_NS && queued >= FULL_QUEUE) {
-                start = end - USUAL_LAUNCH_NS;
+                /* It went on when the last op that ended inside it made room. */
+                for (; ends->length && ends->items[0].key <= end; queued--)
+                    start = cs_heap_pop(ends).key;
                 add_event(events, start, start, CS_EVENT_RETURN, index);
             }
             add_event(events, start, end, CS_EVENT_LAUNCH, index);

@@ -225,9 +225,7 @@ static gboolean read_node(CsChakra *chakra, const CsEt__Node *message, CsChakraN
 
 static void add_dependencies(const CsEt__Node *message, int node, GArray *dependencies)
 {
-    /* In a trace that was converted from PyTorch, control dependencies are the call tree. */
-    gsize controls = attribute(message, "rf_id") ? 0 : message->n_ctrl_deps;
-    for (gsize i = 0; i < message->n_data_deps + controls; i++) {
+    for (gsize i = 0; i < message->n_data_deps + message->n_ctrl_deps; i++) {
         gboolean control = i >= message->n_data_deps;
         CsChakraDependency dependency = {control ? message->ctrl_deps[i - message->n_data_deps] : message->data_deps[i],
                                          node, control};
@@ -249,6 +247,7 @@ static gboolean add_node(CsChakra *chakra, CsChakraGraph *graph, const guint8 *b
     if (!read)
         g_prefix_error(error, "node %" G_GUINT64_FORMAT " \"%s\": ", node.id, node.name);
     add_dependencies(message, (int)graph->nodes->len, dependencies);
+    graph->converted = graph->converted || attribute(message, "rf_id");
     cs_et__node__free_unpacked(message, NULL);
     g_array_append_val(graph->nodes, node);
     graph->has_messages = graph->has_messages || node.kind == CS_TASK_SEND || node.kind == CS_TASK_RECV;

@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     const char *file;
     GArray *nodes, *edges;
+    gboolean converted;    /* from PyTorch, so that its control dependencies are the call tree, and order nothing */
     gboolean has_messages; /* sends or receives, whose peers make it one rank's alone */
 } CsChakraGraph;
 

@@ -20,6 +20,8 @@ static gboolean resolve(CsChakraGraph *graph, const GArray *dependencies, gboole
     for (guint i = 0; i < dependencies->len; i++) {
         const CsChakraDependency *dependency = &g_array_index(dependencies, CsChakraDependency, i);
         const CsChakraNode *on = g_hash_table_lookup(by_id, &dependency->on), *node = node_at(graph, dependency->node);
+        if (dependency->control && graph->converted)
+            continue;
         if (on)
             cs_pairs_add(graph->edges, (int)(on - node_at(graph, 0)), dependency->node);
         else if (dependency->control || cut)

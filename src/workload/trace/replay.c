@@ -18,6 +18,9 @@ typedef struct {
     GHashTable *copies; /* the profile's names to the program's */
     GHashTable *matrix_kernels;
     int exact, inferred, early, assumed;
+    gint64 last_end; /* on the common clock */
+    double periods;  /* summed over the `periodic` ranks */
+    int periodic;
 } Builder;
 
 static const char *copy_name(Builder *builder, const char *name)
@@ -87,21 +90,26 @@ static gboolean make_collective(Builder *builder, CsRole *role, int index, CsTas
     return TRUE;
 }
 
-/* By step: its number from 1, or 0 for one with under half the ops of the fullest, such as a profiler leaves at its
- * end. */
-static int *number_steps(const CsProfileRank *rank)
+/* The mean time from the end of one step's ops to the end of the next's, or 0. A step with under half the ops of the
+ * fullest, such as a profiler leaves at its end, does not count. */
+static gint64 find_period(const CsProfileRank *rank)
 {
-    int *numbers = cs_ints_filled((int)rank->steps->len, 0), most = 1;
-    for (int op = 0; op < (int)rank->ops->len; op++) {
-        int step = cs_profile_op(rank, op)->step;
-        if (step != CS_NONE && ++numbers[step] > most)
-            most = numbers[step];
+    int steps = (int)rank->steps->len, most = 1, first = CS_NONE, last = CS_NONE;
+    g_autofree int *counts = cs_ints_filled(steps, 0);
+    g_autofree gint64 *ends = g_new0(gint64, steps + 1);
+    for (int index = 0; index < (int)rank->ops->len; index++) {
+        const CsGpuOp *op = cs_profile_op(rank, index);
+        if (op->step == CS_NONE)
+            continue;
+        counts[op->step]++;
+        most = MAX(most, counts[op->step]);
+        ends[op->step] = MAX(ends[op->step], op->end);
     }
-    for (int step = 0, first = CS_NONE; step < (int)rank->steps->len; step++) {
-        first = first == CS_NONE && 2 * numbers[step] >= most ? step : first;
-        numbers[step] = 2 * numbers[step] >= most ? step - first + 1 : 0;
+    for (int step = 0; step < steps; step++) {
+        last = 2 * counts[step] >= most ? step : last;
+        first = first == CS_NONE ? last : first;
     }
-    return numbers;
+    return last > first ? MAX(0, ends[last] - ends[first]) / (last - first) : 0;
 }
 
 static gboolean make_task(Builder *builder, const CsProfileRank *rank, CsRole *role, const CsEvent *event, CsTask *task,
@@ -137,7 +145,7 @@ static gboolean add_role(Builder *builder, const CsProfileRank *rank, gint64 *or
     CsArena *arena = builder->program->arena;
     CsRole *role = cs_program_add_role(builder->program);
     g_auto(CsCauses) causes = cs_causes_find(rank);
-    g_autofree int *steps = number_steps(rank);
+
     for (guint i = 0; i < rank->stream_ids->len; i++)
         g_ptr_array_add(role->streams, (gpointer)cs_arena_printf(arena, "stream %" G_GINT64_FORMAT,
                                                                  g_array_index(rank->stream_ids, gint64, i)));
@@ -148,26 +156,31 @@ static gboolean add_role(Builder *builder, const CsProfileRank *rank, gint64 *or
         CsTask task;
         if (!make_task(builder, rank, role, event, &task, error))
             return FALSE;
-        if (event->kind == CS_EVENT_OP && cs_profile_op(rank, event->index)->step != CS_NONE)
-            task.step = steps[cs_profile_op(rank, event->index)->step];
+        builder->last_end = MAX(builder->last_end, event->end + rank->clock_ns);
         cs_role_add_task(role, &task);
     }
     g_array_append_vals(role->edges, causes.edges->data, causes.edges->len);
     g_array_append_vals(role->lags, causes.lags->data, causes.lags->len);
     cs_role_seal(role);
     *origin = g_array_index(causes.events, CsEvent, 0).start + rank->clock_ns;
+    gint64 period = find_period(rank);
+    builder->periods += (double)period;
+    builder->periodic += period > 0;
     builder->exact += causes.exact;
     builder->inferred += causes.inferred;
     builder->early += causes.early;
     return TRUE;
 }
 
-/* Delays what follows each role's origin by how much later than the first it began. */
-static void add_offsets(const CsProgram *program, const gint64 *origins)
+/* Delays what follows each role's origin by how much later than the first it began, and counts the steps. */
+static void add_offsets(const Builder *builder, const gint64 *origins)
 {
+    CsProgram *program = builder->program;
     gint64 first = G_MAXINT64;
     for (guint role = 0; role < program->roles->len; role++)
         first = MIN(first, origins[role]);
+    if (builder->periodic)
+        program->steps = fmax(1, (double)(builder->last_end - first) * builder->periodic / builder->periods);
     for (int index = 0; index < (int)program->roles->len; index++) {
         const CsRole *role = cs_program_role(program, index);
         for (guint edge = 0; edge < role->edges->len; edge++)
@@ -195,7 +208,7 @@ static gboolean add_roles(Builder *builder, int *role_of, GError **error)
     if (!program->roles->len)
         return cs_fail(error, "%s has no GPU op, so there is nothing to replay; record with ProfilerActivity.CUDA",
                        cs_profile_rank(profile, 0)->file);
-    add_offsets(program, origins);
+    add_offsets(builder, origins);
     cs_program_fill_absent(program, role_of);
     return TRUE;
 }
@@ -219,6 +232,10 @@ static void add_notes(const Builder *builder, GPtrArray *notes)
             g_string_append_printf(list, "%s%d %s", list->len ? "; " : "", counts[fate], fates[fate]);
     if (list->len)
         cs_warn(notes, "Collectives: %s.", list->str);
+    if (builder->program->steps > 1)
+        cs_warn(notes,
+                "The recording is %.2f steps long: the step time and its bound are of one, and other times of all.",
+                builder->program->steps);
     if (builder->assumed)
         cs_warn(notes, "%d of those estimated name no group, and are taken to span all ranks.", builder->assumed);
     if (builder->what_if->world_size)

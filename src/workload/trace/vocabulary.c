@@ -124,6 +124,14 @@ gboolean cs_vocabulary_dtype(const char *name, CsDtype *dtype)
     return found != CS_NONE;
 }
 
+const char *cs_vocabulary_dtype_name(CsDtype dtype)
+{
+    static const char *const names[CS_DTYPE_COUNT] = {"BFloat16",      "Half", "Float",        "Double",
+                                                      "Float8_e4m3fn", "Byte", "Short",        "Int",
+                                                      "Long",          "Bool", "ComplexFloat", "ComplexDouble"};
+    return names[dtype];
+}
+
 gint64 cs_vocabulary_step(const char *name)
 {
     static const char prefix[] = "ProfilerStep#";

@@ -19,6 +19,7 @@ int cs_vocabulary_collective(const char *name);
 
 /* Takes the names of C++ types and of PyTorch's ScalarType. */
 gboolean cs_vocabulary_dtype(const char *name, CsDtype *dtype);
+const char *cs_vocabulary_dtype_name(CsDtype dtype);
 
 /* The N of `ProfilerStep#N`, or CS_NONE. */
 gint64 cs_vocabulary_step(const char *name);
