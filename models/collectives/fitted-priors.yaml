@@ -54,6 +54,9 @@ channel_gb_per_s: {ll: [1.5, 5, 15], ll128: [5, 15, 45], simple: [10, 25, 60]}
 network_channel_gb_per_s: {ll: [0.3, 2, 10], ll128: [3, 12, 45], simple: [8, 20, 60]}
 p2p_channel_gb_per_s: [8, 20, 50]
 p2p_network_channel_gb_per_s: [5, 14, 40]
+# A channel has only so much in flight, so across the network its rate falls as this power of the hop's latency.
+channel_latency_power: [0.02, 0.3, 1]
+tree_forward_gb_per_s: [0.3, 3, 30] # at which each level of a tree passes a step of LL on
 
 # The slow ramp at middle sizes: a transfer of w us takes sqrt(ramp * w) more. Across the network, ramp is this
 # many times the latency of a hop, for each hop that the pipeline has to fill.

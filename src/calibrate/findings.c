@@ -22,6 +22,7 @@ typedef struct {
     Peak beyond[2];       /* what is furthest above a link's rate, whichever algorithm ran */
     GArray *latencies[2]; /* measured over usual, of small calls inside and across nodes */
     GArray *held_back;    /* a collective beside a kernel, over the same alone */
+    gboolean shared_thread;
 } Survey;
 
 static void raise_peak(Peak *peak, const CsMeasurement *row, double least_us, double usual_us)
@@ -74,7 +75,10 @@ static void report(CsOutcome *outcome, const Survey *survey, const CsTopology *t
                 100 * peak->share, peak->row->source, peak->row->line, 100 * peak->usual);
         double latency = i <= NETWORK ? cs_statistics_quantile(survey->latencies[i], 0.5) : 0;
         if (latency > slow_latency)
-            SAY(outcome, "small calls over %s take %.1f times their usual time", names[i], latency);
+            SAY(outcome, "small calls over %s take %.1f times their usual time%s", names[i], latency,
+                survey->shared_thread
+                    ? "; the likely cause is nccl-tests' -g above 1, which a training job does not pay for"
+                    : "");
     }
     double held_back = cs_statistics_quantile(survey->held_back, 0.5);
     if (held_back > 1.1)
@@ -87,7 +91,7 @@ void cs_findings_add(CsOutcome *outcome, const CsMeasurements *measurements, CsC
     g_autoptr(GArray) inside = cs_statistics_new();
     g_autoptr(GArray) across = cs_statistics_new();
     g_autoptr(GArray) held_back = cs_statistics_new();
-    Survey survey = {.latencies = {inside, across}, .held_back = held_back};
+    Survey survey = {.latencies = {inside, across}, .held_back = held_back, measurements->shared_thread};
     for (guint i = 0; i < measurements->rows->len; i++) {
         const CsMeasurement *row = cs_measurement_at(measurements, i);
         if (row->left_out)

@@ -6,7 +6,8 @@
 typedef struct {
     CsFittedShape shape;
     double time_us;
-    double weight; /* those of one independent source, such as a cluster, add up to about 1 */
+    double weight;   /* those of one independent source, such as a cluster, add up to about 1 */
+    int thread_gpus; /* if one thread of the benchmark launched the call on several GPUs, how many */
 } CsSample;
 
 /* The sample for a measured call, under the choice that the communicator's estimator makes. Its weight is 1. */

@@ -54,6 +54,7 @@ typedef struct {
     CsArena *arena;
     GArray *rows;
     GPtrArray *gpus, *nccl_versions; /* the distinct ones that the files name */
+    gboolean shared_thread;          /* in some run, one thread launched on several GPUs */
 } CsMeasurements;
 
 CsMeasurements *cs_measurements_new(void);

@@ -48,6 +48,9 @@ static gboolean read_sweep(CsSurvey *survey, const CsDoc *row, GHashTable *by_na
         g_ptr_array_add(survey->clusters, g_strdup(cluster));
     sweep->cluster = (int)index;
     sweep->custom = strcmp(cs_fields_text(fields, "library", "nccl"), "nccl") != 0;
+    const char *launch = strchr(cs_fields_text(fields, "launch", ""), 'g'); /* t1g8 is nccl-tests' -t 1 -g 8 */
+    gint64 gpus = launch && !sweep->custom ? g_ascii_strtoll(launch + 1, NULL, 10) : 0;
+    sweep->thread_gpus = gpus > 1 ? (int)MIN(gpus, CS_MOST_RANKS) : 0;
     sweep->selection = cs_selection_default();
     sweep->topology = cs_survey_read_topology(fields, row, name, error);
     int per_node = cs_fields_int(fields, "ranks_per_node", 1, 1, CS_MOST_RANKS);
@@ -106,7 +109,7 @@ CsSurvey *cs_survey_load(const char *folder, GError **error)
     static const char *const run_columns[] = {
         "run",           "cluster",  "library", "gpu",      "nodes",        "node_gpus",      "interconnect",
         "nvlink_domain", "network",  "nics",    "nic_gbps", "nccl_version", "ranks_per_node", "collective",
-        "algorithm",     "protocol", NULL};
+        "algorithm",     "protocol", "launch",  NULL};
     static const char *const point_columns[] = {"run", "size_bytes", "time_us", NULL};
     g_autofree char *runs_path = g_build_filename(folder, "runs.csv", NULL);
     g_autofree char *points_path = g_build_filename(folder, "points.csv", NULL);
@@ -169,6 +172,7 @@ GArray *cs_survey_samples(const CsSurvey *survey, GError **error)
             g_prefix_error(error, "%s: ", sweep->topology->name);
             return NULL;
         }
+        sample.thread_gpus = sweep->thread_gpus;
         sample.weight = 1.0 / counts[sweep->cluster][sweep->custom ? 2 : 0];
         if (point->call.size_bytes >= CS_LARGE_CALL)
             sample.weight += 0.5 / counts[sweep->cluster][1];

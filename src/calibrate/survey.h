@@ -10,8 +10,8 @@ typedef struct {
     CsPlacement placement;
     CsSelection selection;
     CsCollective collective;
-    int cluster;
-    gboolean custom; /* an inference engine's own all-reduce, not NCCL */
+    int cluster, thread_gpus; /* as in CsSample */
+    gboolean custom;          /* an inference engine's own all-reduce, not NCCL */
 } CsSweep;
 
 typedef struct {

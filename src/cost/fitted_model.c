@@ -9,6 +9,12 @@ static const double payload[CS_PROTOCOL_COUNT] = {0.5, 120.0 / 128, 1};
 /* What is left of a PCIe link after packet headers, when a NIC reads from a GPU on its own switch. */
 static const double pcie_payload = 0.8;
 
+/* The payload of one step of a channel's LL buffer. */
+static const double ll_step_bytes = 32768;
+
+/* The hop latency at which a channel reaches its listed rate across the network. */
+static const double usual_hop_us = 5;
+
 static void count_hops(CsFittedShape *shape, const CsPlacement *placement, CsCollective collective)
 {
     double passes = collective == CS_ALL_REDUCE ? 2 : 1, local = placement->ranks_per_domain - 1;
@@ -198,11 +204,20 @@ static double network_us(const CsFittedParams *params, const CsFittedShape *shap
         wire *= (1 + params->congestion * shape->doublings) / params->network_tree_share;
     double channel = shape->algorithm == CS_P2P ? params->p2p_network_channel_gb_per_s
                                                 : params->network_channel_gb_per_s[shape->protocol];
+    channel /= pow(params->fabric_hop_us[shape->fabric] / usual_hop_us, params->channel_latency_power);
     wire = fmax(wire, shape->channel_bytes / (1e3 * channel));
     double hops = (tree || shape->chain ? params->tree_ramp_hops : params->ring_ramp_hops)[shape->protocol];
     if (shape->chain)
         hops *= params->chain_ramp_scale;
     return with_ramp(wire, hops * shape->network_depth * network_hop_us(params, shape), params->network_onset_us);
+}
+
+/* In LL the proxy sends a step only once it is whole, so each level of a tree stores it and then forwards it. */
+static double forwarding_us(const CsFittedParams *params, const CsFittedShape *shape)
+{
+    if (shape->algorithm != CS_TREE || shape->protocol != CS_LL)
+        return 0;
+    return shape->network_hops * fmin(shape->channel_bytes, ll_step_bytes) / (1e3 * params->tree_forward_gb_per_s);
 }
 
 double cs_fitted_transfer_us(const CsFittedParams *params, const CsFittedShape *shape, double *busy_us)
@@ -211,6 +226,8 @@ double cs_fitted_transfer_us(const CsFittedParams *params, const CsFittedShape *
     if (!shape->across)
         return local;
     double network = network_us(params, shape, busy_us), longer = fmax(local, network);
-    return longer > 0 ? longer * pow(1 + pow(fmin(local, network) / longer, params->link_norm), 1 / params->link_norm)
-                      : 0;
+    if (longer <= 0)
+        return 0;
+    return longer * pow(1 + pow(fmin(local, network) / longer, params->link_norm), 1 / params->link_norm) +
+           forwarding_us(params, shape);
 }

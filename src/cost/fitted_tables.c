@@ -37,6 +37,8 @@ const CsParamGroup cs_fitted_param_groups[] = {
     GROUP(network_channel_gb_per_s, cs_protocol_names),
     GROUP(p2p_channel_gb_per_s, NULL),
     GROUP(p2p_network_channel_gb_per_s, NULL),
+    GROUP(channel_latency_power, NULL),
+    GROUP(tree_forward_gb_per_s, NULL),
     GROUP(nvlink_ramp_us, cs_protocol_names),
     GROUP(nvls_ramp_us, NULL),
     GROUP(pcie_ramp_us, NULL),

@@ -201,6 +201,9 @@ static gboolean read_remark(Log *log, const GPtrArray *words, guint at, GError *
     if (has_words(words, at, "cputime", "algbw"))
         return cs_fail(error, "%s:%d: this table has the host's times, not the collective's; run nccl-tests without -C",
                        log->source->name, log->line);
+    gint64 gpus;
+    if (!strcmp(word, "nGpus") && cs_nccl_word_integer(cs_nccl_word(words, at + 1), &gpus) && gpus > 1)
+        log->source->measurements->shared_thread = TRUE;
     log->old_errors |= has_words(words, at, "busbw", "error");
     if (has_words(words, at, "Avg", "bus") || has_words(words, at, "test", "concluded:") || !strcmp(word, "nThread"))
         return end_run(log, error);
