@@ -27,7 +27,11 @@ static const struct {
     {"docs", docs_tests},
     {"plot", plot_tests},
     {"schedule", schedule_tests},
+    {"durability", durability_tests},
     {"store", store_tests},
+    {"share", share_tests},
+    {"share_mpi", share_mpi_tests},
+    {"sweep", sweep_tests},
     {"fx", fx_tests},
     {"graph_yaml", graph_yaml_tests},
 };

@@ -20,12 +20,16 @@ suites = {
   'report/docs': ['unit'],
   'report/plot': ['unit'],
   'schedule/schedule': ['unit', 'reference'],
+  'store/durability': ['unit'],
   'store/store': ['unit'],
+  'study/share': ['unit'],
+  'study/share_mpi': ['unit'],
+  'study/sweep': ['unit'],
   'workload/fx': ['unit', 'reference'],
   'workload/graph_yaml': ['unit'],
 }
 
-sources = files('evaluate.c', 'main.c', 'random_graph.c', 'support.c')
+sources = files('databases.c', 'evaluate.c', 'main.c', 'random_graph.c', 'support.c')
 foreach name, _ : suites
   sources += files(name + '_test.c')
 endforeach

@@ -12,11 +12,16 @@ extern const CsCommand cs_calibrate_fit_command;
 extern const CsCommand cs_calibrate_show_command;
 extern const CsCommand cs_runs_command;
 extern const CsCommand cs_show_command;
+extern const CsCommand cs_repeat_command;
+extern const CsCommand cs_compare_command;
 extern const CsCommand cs_query_command;
 extern const CsCommand cs_merge_command;
 extern const CsCommand cs_delete_command;
 extern const CsCommand cs_plot_timeline_command;
+extern const CsCommand cs_plot_memory_command;
 extern const CsCommand cs_plot_bandwidth_command;
+extern const CsCommand cs_plot_sweep_command;
+extern const CsCommand cs_plot_breakdown_command;
 extern const CsCommand cs_plot_fit_command;
 extern const CsCommand cs_export_perfetto_command;
 extern const CsCommand cs_export_schedule_command;
@@ -36,11 +41,16 @@ static const CsCommand *const cs_commands[] = {
     &cs_calibrate_show_command,
     &cs_runs_command,
     &cs_show_command,
+    &cs_repeat_command,
+    &cs_compare_command,
     &cs_query_command,
     &cs_merge_command,
     &cs_delete_command,
     &cs_plot_timeline_command,
+    &cs_plot_memory_command,
     &cs_plot_bandwidth_command,
+    &cs_plot_sweep_command,
+    &cs_plot_breakdown_command,
     &cs_plot_fit_command,
     &cs_export_perfetto_command,
     &cs_export_schedule_command,

@@ -62,7 +62,8 @@ static char *read_time(const char *text, GError **error)
         return NULL;
     }
     g_autoptr(GDateTime) universal = g_date_time_to_utc(time);
-    return g_date_time_format(universal, "%4Y-%m-%dT%H:%M:%SZ");
+    g_autofree char *rest = g_date_time_format(universal, "%m-%dT%H:%M:%SZ");
+    return g_strdup_printf("%04d-%s", g_date_time_get_year(universal), rest);
 }
 
 static gboolean run_delete(CsCli *cli, GError **error)

@@ -6,7 +6,7 @@
 
 enum { HEIGHT = 860, WAYS = CS_ALGORITHM_COUNT * CS_PROTOCOL_COUNT };
 
-static const char *const colours[CS_ALGORITHM_COUNT] = {CS_ORANGE, CS_BLUE, CS_GREY,       "#5B4B8A", CS_GREEN,
+static const char *const colours[CS_ALGORITHM_COUNT] = {CS_ORANGE, CS_BLUE, CS_GREY,       CS_VIOLET, CS_GREEN,
                                                         CS_PURPLE, CS_SKY,  CS_VERMILLION, "#8C6D31", CS_BLUE};
 static const char *const dashes[CS_PROTOCOL_COUNT] = {"(2,5)", "(10,6)", "solid"};
 

@@ -1,6 +1,7 @@
 #include "report/gnuplot.h"
 
 #include <gio/gio.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -36,6 +37,97 @@ void cs_gnuplot_quote(GString *script, const char *text)
     g_string_append_c(script, '\'');
 }
 
+char *cs_gnuplot_clip(const char *text, int most)
+{
+    g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
+    glong length = g_utf8_strlen(valid, -1);
+    if (length <= most)
+        return g_steal_pointer(&valid);
+    g_autofree char *head = g_utf8_substring(valid, 0, most / 2);
+    return g_strconcat(head, "…", g_utf8_offset_to_pointer(valid, length - (most - 1) / 2), NULL);
+}
+
+void cs_gnuplot_label(GString *script, const char *text, int most, const char *format, ...)
+{
+    g_autofree char *clipped = cs_gnuplot_clip(text, most);
+    g_string_append(script, "set label ");
+    cs_gnuplot_quote(script, clipped);
+    g_string_append(script, " front ");
+    va_list args;
+    va_start(args, format);
+    g_string_append_vprintf(script, format, args);
+    va_end(args);
+    g_string_append_c(script, '\n');
+}
+
+void cs_gnuplot_frame(GString *script, int left, int top, int right, int bottom, int height)
+{
+    g_string_append_printf(script,
+                           "set lmargin at screen %g\nset rmargin at screen %g\nset tmargin at screen %g\n"
+                           "set bmargin at screen %g\n",
+                           (double)left / CS_PLOT_WIDTH, (double)right / CS_PLOT_WIDTH, 1 - (double)top / height,
+                           1 - (double)bottom / height);
+}
+
+/* In pixels, at 12 points of a broad sans-serif. */
+static int guess_width(const char *text)
+{
+    int width = 0;
+    for (; *text; text++)
+        width += strchr("mw", *text) ? 15 : strchr("fijlrt -,", *text) ? 6 : 10;
+    return width;
+}
+
+int cs_gnuplot_legend(GString *script, const GArray *swatches, int left, int top, int height)
+{
+    enum { ROW = 28, BOX = 16, SPACE = 34, EDGE = 30 };
+    int x = left, y = top;
+    for (guint i = 0; i < swatches->len; i++) {
+        const CsSwatch *swatch = &g_array_index(swatches, CsSwatch, i);
+        int width = BOX + SPACE + guess_width(swatch->title);
+        if (x > left && x + width > CS_PLOT_WIDTH - EDGE) {
+            x = left;
+            y += ROW;
+        }
+        double middle = 1 - (y + ROW / 2.0) / height;
+        if (script) {
+            g_string_append_printf(
+                script,
+                "set object rect center screen %g,%g size screen %g,%g front noclip fc rgb '%s' fs solid noborder\n",
+                (x + BOX / 2.0) / CS_PLOT_WIDTH, middle, (double)BOX / CS_PLOT_WIDTH, (double)BOX / height,
+                swatch->colour);
+            cs_gnuplot_label(script, swatch->title, G_MAXINT, "at screen %g,%g font ',12' tc rgb '" CS_INK "'",
+                             (x + BOX + 6.0) / CS_PLOT_WIDTH, middle);
+        }
+        x += width;
+    }
+    return y + ROW - top;
+}
+
+static CsAxisUnit choose_unit(double largest, double step, const char *const *names)
+{
+    CsAxisUnit unit = {*names++, 1};
+    while (*names && largest >= 2 * step * unit.size)
+        unit = (CsAxisUnit){*names++, unit.size * step};
+    return unit;
+}
+
+CsAxisUnit cs_gnuplot_time_unit(double largest)
+{
+    return choose_unit(largest, 1000, (const char *const[]){"ns", "us", "ms", "s", NULL});
+}
+
+CsAxisUnit cs_gnuplot_size_unit(double largest)
+{
+    return choose_unit(largest, 1024, (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB", NULL});
+}
+
+double cs_gnuplot_tic_step(double span, int most)
+{
+    double power = pow(10, floor(log10(span / most))), least = span / most / power;
+    return power * (least <= 1 ? 1 : least <= 2 ? 2 : least <= 5 ? 5 : 10);
+}
+
 static GString *add_preamble(const GString *script, Format format, int height)
 {
     GString *whole = g_string_new("set encoding utf8\n");
@@ -47,7 +139,7 @@ static GString *add_preamble(const GString *script, Format format, int height)
         g_string_append_printf(whole, "set terminal %s size %d,%d font 'sans,13' %s background 'white' noenhanced\n",
                                format == SVG ? "svg" : "pngcairo", CS_PLOT_WIDTH, height,
                                format == SVG ? "fontscale 1.33" : "");
-    g_string_append(whole, "set border 1 lc rgb '#5F6368'\nset tics nomirror out textcolor rgb '" CS_INK "'\n");
+    g_string_append(whole, "set border 1 lc rgb '" CS_MUTED "'\nset tics nomirror out textcolor rgb '" CS_INK "'\n");
     return g_string_append(whole, script->str);
 }
 

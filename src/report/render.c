@@ -34,7 +34,7 @@ static CsLabel number_for_people(CsCell cell, gboolean exact)
         g_snprintf(label.text, sizeof label.text, "%.1f%%", 100 * cell.real);
         return label;
     case CS_FIELD_REAL:
-        g_snprintf(label.text, sizeof label.text, exact ? "%.15g" : "%.2f", cell.real);
+        g_snprintf(label.text, sizeof label.text, exact ? "%.15g" : ABS(cell.real) < 1e4 ? "%.2f" : "%.0f", cell.real);
         return label;
     default:
         return number_for_programs(cell);

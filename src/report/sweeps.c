@@ -126,13 +126,21 @@ static char *explain_no_effect(const CsStudy *study, const char *key)
                                                                : " and no peak of memory");
 }
 
+/* Where the points may train on batches of different sizes, tokens a second are what counts. */
+static gboolean is_faster(const CsSummary *a, const CsSummary *b)
+{
+    return isfinite(a->tokens_per_s + b->tokens_per_s) && a->tokens_per_s != b->tokens_per_s
+               ? a->tokens_per_s > b->tokens_per_s
+               : a->step_ns < b->step_ns;
+}
+
 static const CsPoint *find_fastest(const CsStudy *study)
 {
     const CsPoint *best = NULL;
     for (guint i = 0; i < study->points->len; i++) {
         const CsPoint *point = cs_study_point(study, i);
         if (point->result && point->result->summary.fits &&
-            (!best || point->result->summary.step_ns < best->result->summary.step_ns))
+            (!best || is_faster(&point->result->summary, &best->result->summary)))
             best = point;
     }
     return best;
@@ -172,12 +180,16 @@ static void write_rows(GString *out, const CsStudy *study, GStrv keys)
         cs_render(out, table, CS_FORMAT_TABLE);
 }
 
-static void write_line(GString *out, const char *before, const CsPoint *point, const char *after)
+static void write_fastest(GString *out, const CsPoint *point)
 {
+    const CsSummary *run = &point->result->summary;
     g_autofree char *settings = g_strjoinv(", ", point->assignments);
-    g_autofree char *line = g_strconcat(before, settings, ": ", after, NULL);
-    cs_render_plain(out, line);
-    g_string_append_c(out, '\n');
+    g_string_append(out, "The fastest that fits is ");
+    cs_render_plain(out, settings);
+    g_string_append_printf(out, ": %s", cs_units_time(run->step_ns).text);
+    if (isfinite(run->tokens_per_s))
+        g_string_append_printf(out, ", %.0f tokens a second", run->tokens_per_s);
+    g_string_append(out, ".\n");
 }
 
 /* A message about one of the point's own assignments need not repeat it. */
@@ -240,7 +252,7 @@ static void write_counts(GString *out, const CsStudy *study)
     g_string_append(out, ".\n");
     const CsPoint *fastest = find_fastest(study);
     if (fastest)
-        write_line(out, "The fastest that fits is ", fastest, cs_units_time(fastest->result->summary.step_ns).text);
+        write_fastest(out, fastest);
     else if (done > invalid)
         g_string_append(out, "None fits in memory.\n");
 }

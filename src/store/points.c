@@ -2,9 +2,8 @@
 
 #include <string.h>
 
-static void point_free(gpointer data)
+void cs_point_free(CsPoint *point)
 {
-    CsPoint *point = data;
     g_strfreev(point->assignments);
     g_clear_pointer(&point->result, cs_result_free);
     g_clear_error(&point->problem);
@@ -16,7 +15,8 @@ CsStudy *cs_study_new(const char *command, const char *name, const char *identit
     g_autofree char *all = identity ? g_strjoin("\n", command, name ? name : "", identity, NULL) : NULL;
     CsStudy *study = g_new(CsStudy, 1);
     *study = (CsStudy){all ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, all, -1) : g_uuid_string_random(),
-                       g_strdup(command), g_strdup(name), size, g_ptr_array_new_with_free_func(point_free)};
+                       g_strdup(command), g_strdup(name), size,
+                       g_ptr_array_new_with_free_func((GDestroyNotify)cs_point_free)};
     return study;
 }
 
@@ -59,4 +59,28 @@ const char *cs_point_value(const CsPoint *point, const char *key)
         if (!strncmp(*assignment, key, length) && (*assignment)[length] == '=')
             return *assignment + length + 1;
     return NULL;
+}
+
+static const char *last_part(const char *key)
+{
+    return strrchr(key, '.') ? strrchr(key, '.') + 1 : key;
+}
+
+char *cs_point_label(const CsPoint *point, const char *const *keys)
+{
+    static const char *const self_evident[] = {"workload", "topology", "schedule", NULL};
+    GString *label = g_string_new(NULL);
+    for (const char *const *key = keys; *key; key++) {
+        const char *value = cs_point_value(point, *key);
+        int alike = 0;
+        for (char **other = point->assignments; *other; other++) {
+            g_autofree char *name = g_strndup(*other, strcspn(*other, "="));
+            alike += !strcmp(last_part(name), last_part(*key));
+        }
+        g_string_append(label, value && label->len ? ", " : "");
+        if (value && !g_strv_contains(self_evident, *key))
+            g_string_append_printf(label, "%s=", alike > 1 ? *key : last_part(*key));
+        g_string_append(label, value ? value : "");
+    }
+    return g_string_free(label, FALSE);
 }

@@ -36,8 +36,13 @@ static inline CsPoint *cs_study_point(const CsStudy *study, guint index)
 /* The keys that the points assign, in the order of their first use. */
 GStrv cs_study_keys(const CsStudy *study);
 
+void cs_point_free(CsPoint *point);
+
 /* What a point assigns to a key, or NULL. */
 const char *cs_point_value(const CsPoint *point, const char *key);
+
+/* Its values for `keys`, briefly: `nodes=4, best`. */
+char *cs_point_label(const CsPoint *point, const char *const *keys);
 
 static inline gboolean cs_point_is_done(const CsPoint *point)
 {

@@ -81,16 +81,23 @@ gboolean cs_store_load(CsStore *store, const char *run, gboolean with_timeline, 
             cs_fail(error, "no point of \"%s\" is valid; `collsim query invalid` gives the reasons", run));
 }
 
-CsResult *cs_store_load_run(CsStore *store, gint64 id, gboolean with_timeline, GError **error)
+CsResult *cs_store_load_run(CsStore *store, gint64 id, GError **error)
 {
     g_autoptr(GPtrArray) results = cs_results_new();
     g_autofree char *rest = g_strdup_printf("WHERE id = %" G_GINT64_FORMAT, id);
-    if (!load_runs(store, rest, with_timeline ? CS_PART_COUNT : CS_PART_TASKS, results, error))
+    if (!load_runs(store, rest, CS_PART_TASKS, results, error))
         return NULL;
     if (results->len)
         return g_ptr_array_steal_index(results, 0);
     cs_fail_as(error, CS_ERROR_SYSTEM, "%s: run %" G_GINT64_FORMAT " has just been deleted", store->path, id);
     return NULL;
+}
+
+gboolean cs_store_load_timeline(CsStore *store, CsResult *result, GError **error)
+{
+    return load_rows(store, result->summary.id, &cs_part_types[CS_PART_TASKS], result->parts[CS_PART_TASKS],
+                     result->arena, error) ||
+           cs_store_blame(store, error);
 }
 
 static const char *text_in(sqlite3_stmt *select, int column)
@@ -126,7 +133,7 @@ static gboolean load_points(CsStore *store, gint64 id, CsStudy *study, GError **
             return cs_store_blame(store, error);
         CsPoint *point = cs_study_add(study, position, (const char *const *)assignments);
         if (run)
-            point->result = cs_store_load_run(store, run, FALSE, error);
+            point->result = cs_store_load_run(store, run, error);
         else
             point->problem = g_error_new_literal(CS_ERROR, sqlite3_column_int(select, 2),
                                                  text_in(select, 3) ? text_in(select, 3) : "");

@@ -17,7 +17,9 @@ char *cs_store_choice_sql(CsStoreChoice choice);
 /* Appends the CsResults that RUN stands for, of which there is at least one. Not every run has its timeline stored. */
 gboolean cs_store_load(CsStore *store, const char *run, gboolean with_timeline, GPtrArray *results, GError **error);
 
-CsResult *cs_store_load_run(CsStore *store, gint64 id, gboolean with_timeline, GError **error);
+/* Without its timeline, which the second call adds if it is stored. */
+CsResult *cs_store_load_run(CsStore *store, gint64 id, GError **error);
+gboolean cs_store_load_timeline(CsStore *store, CsResult *result, GError **error);
 
 /* The study that RUN stands for, without timelines. For an id, it is the latest that holds the run. */
 CsStudy *cs_store_load_study(CsStore *store, const char *run, GError **error);

@@ -91,7 +91,7 @@ static gboolean load(const CsRunner *runner, const char *const *assignments, GPt
     spec.memory_limit = values[MEMORY_LIMIT];
     spec.settings = loaded->settings;
     spec.warnings = warnings;
-    loaded->scenario = cs_scenario_new(&spec, error);
+    loaded->scenario = cs_scenario_load(&spec, error);
     return loaded->scenario != NULL;
 }
 
@@ -130,6 +130,8 @@ static void run_errand(const Queue *queue, Errand *errand)
         }
     }
     loaded.scenario->timelines = FALSE;
+    if (!cs_scenario_compile(loaded.scenario, &point->problem))
+        return;
     g_autoptr(GPtrArray) results =
         cs_scenario_simulate(loaded.scenario, (CsSpan){&loaded.schedule, 1}, &point->problem);
     if (!results)
@@ -186,7 +188,7 @@ static gboolean store(CsRunner *runner, const CsStudy *study, const GPtrArray *e
         CsPoint *point = errand->finished.point;
         if (errand->source) {
             const gint64 *id = g_hash_table_lookup(errand->source->ids, errand->finished.fingerprint);
-            point->result = cs_store_load_run(errand->source->store, *id, FALSE, error);
+            point->result = cs_store_load_run(errand->source->store, *id, error);
             point->reused = TRUE;
             if (!point->result)
                 return FALSE;

@@ -1,0 +1,64 @@
+/* A timeline laid out in lanes, for the picture and the text alike.
+ *
+ * A few ranks get a lane for each stream. Many get one for compute and a thin one for all communication, so that a
+ * pipeline's stages and bubbles are seen at once. Where tasks know their phase and are too many to tell apart, those of
+ * one pass over a micro-batch become one mark. */
+#pragma once
+
+#include "engine/result.h"
+
+#define CS_MOST_DRAWN_RANKS 32
+
+typedef struct {
+    const GPtrArray *labels; /* a text for each run; NULL for their schedules */
+
+    gint64 from_ns, to_ns; /* a `to_ns` of 0 is the end of the longest run */
+} CsTimelineView;
+
+typedef struct {
+    const char *key, *title, *colour; /* the key is a task's kind or phase */
+    char letter;
+    gboolean dark;
+} CsInk;
+
+enum { CS_INKS = 19 };
+extern const CsInk cs_inks[CS_INKS];
+
+typedef struct {
+    gint64 start_ns, end_ns; /* cut to the window */
+    int ink;
+    const char *name;   /* or NULL */
+    gint64 micro_batch; /* or 0 */
+} CsMark;
+
+typedef struct {
+    char *title; /* or NULL */
+    gboolean thin, ends_rank;
+    GArray *marks;
+} CsLane;
+
+typedef struct {
+    GPtrArray *lanes;
+    gboolean compact;
+    int ranks; /* how many are there */
+} CsLanes;
+
+/* Fills in `to_ns`, and checks that the window holds something. `results` holds CsResult. */
+gboolean cs_lanes_settle(CsTimelineView *view, const GPtrArray *results, GError **error);
+
+/* `columns` is how finely the window will be drawn. */
+CsLanes cs_lanes_new(const CsResult *result, const CsTimelineView *view, int columns);
+void cs_lanes_clear(CsLanes *lanes);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CsLanes, cs_lanes_clear)
+
+/* For each of `bins` equal parts of the window, the share of it that each ink covers, in marks shorter than `below_ns`.
+ */
+typedef double CsCover[CS_INKS];
+CsCover *cs_lane_cover(const CsLane *lane, const CsTimelineView *view, int bins, double below_ns);
+
+/* Whether the `index`th of `count` ranks is among those that are drawn, which are evenly spread. */
+gboolean cs_lanes_picks(int index, int count);
+
+/* A run's label and its step time, against the first run's; and a line of its other figures. */
+char *cs_lanes_heading(const GPtrArray *results, guint index, const CsTimelineView *view);
+char *cs_lanes_figures(const CsResult *result, const CsLanes *lanes);

@@ -1,0 +1,193 @@
+#include "study/recall.h"
+
+#include <string.h>
+
+#include "base/units.h"
+#include "engine/analysis.h"
+#include "study/recording.h"
+
+/* A run of a sweep goes by what was varied, and any other by its name and schedule. */
+static void add_labels(CsRecall *recall, const char *run, gboolean with_ids)
+{
+    g_autoptr(CsStudy) study = cs_store_load_study(recall->store, run, NULL);
+    g_autoptr(GHashTable) points = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_auto(GStrv) keys = study ? cs_study_keys(study) : NULL;
+    for (guint i = 0; study && strcmp(study->command, "simulate") != 0 && i < study->points->len; i++)
+        if (cs_study_point(study, i)->result)
+            g_hash_table_insert(points, &cs_study_point(study, i)->result->summary.id, cs_study_point(study, i));
+    for (guint i = recall->labels->len; i < recall->results->len; i++) {
+        const CsSummary *summary = &cs_recall_result(recall, i)->summary;
+        const CsPoint *point = g_hash_table_lookup(points, &summary->id);
+        g_autofree char *own = point ? cs_point_label(point, (const char *const *)keys) : g_strdup(summary->schedule);
+        g_autofree char *id = g_strdup_printf("run %" G_GINT64_FORMAT, summary->id);
+        const char *name = summary->name && !strcmp(run, summary->name) ? summary->name : id;
+        g_autofree char *label = with_ids ? g_strconcat(name, ", ", own, NULL) : g_strdup(own ? own : "");
+        g_ptr_array_add(recall->labels, g_utf8_make_valid(label, -1));
+    }
+}
+
+CsRecall *cs_recall_new(CsStore *store, const char *const *runs, guint most, GPtrArray *warnings, GError **error)
+{
+    static const char *const latest[] = {"last", NULL};
+    g_autoptr(CsRecall) recall = g_new(CsRecall, 1);
+    *recall = (CsRecall){store, cs_results_new(), g_ptr_array_new_with_free_func(g_free), warnings};
+    runs = runs[0] ? runs : latest;
+    for (const char *const *run = runs; *run; run++) {
+        if (!cs_store_load(store, *run, FALSE, recall->results, error))
+            return NULL;
+        if (recall->results->len > most) {
+            cs_fail(error,
+                    "that makes %u runs, and the limit is %u; choose some by their ids, which `collsim show %s` lists",
+                    recall->results->len, most, *run);
+            return NULL;
+        }
+        add_labels(recall, *run, runs[1] != NULL);
+    }
+    return g_steal_pointer(&recall);
+}
+
+void cs_recall_free(CsRecall *recall)
+{
+    g_ptr_array_unref(recall->results);
+    g_ptr_array_unref(recall->labels);
+    g_free(recall);
+}
+
+GArray *cs_recall_inputs(const CsRecall *recall, guint index, GError **error)
+{
+    const CsResult *result = cs_recall_result(recall, index);
+    return cs_store_load_inputs(recall->store, result->summary.id, result->arena, error);
+}
+
+static gboolean read_schedule(const CsRecall *recall, guint index, int *schedule, GError **error)
+{
+    const char *name = cs_recall_result(recall, index)->summary.schedule;
+    return cs_schedule_parse(name ? name : "", schedule, error);
+}
+
+static CsScenario *rebuild(const CsRecall *recall, guint index, GError **error)
+{
+    g_autoptr(GArray) inputs = cs_recall_inputs(recall, index, error);
+    return inputs ? cs_scenario_repeat(&cs_recall_result(recall, index)->summary, inputs, recall->warnings, error)
+                  : NULL;
+}
+
+static void check_time(const CsRecall *recall, guint index, gint64 makespan_ns)
+{
+    const CsSummary *stored = &cs_recall_result(recall, index)->summary;
+    if (makespan_ns != stored->makespan_ns)
+        cs_warn(recall->warnings,
+                "run %" G_GINT64_FORMAT
+                " took %s when it was stored, and takes %s now; collsim or its tables have changed",
+                stored->id, cs_units_time(stored->makespan_ns).text, cs_units_time(makespan_ns).text);
+}
+
+gboolean cs_recall_replay(const CsRecall *recall, guint index, CsReplay *replay, GError **error)
+{
+    int schedule;
+    replay->scenario = read_schedule(recall, index, &schedule, error) ? rebuild(recall, index, error) : NULL;
+    replay->run = replay->scenario ? cs_scenario_run(replay->scenario, schedule, &replay->schedule, error) : NULL;
+    if (replay->run)
+        check_time(recall, index, replay->run->makespan);
+    return replay->run != NULL;
+}
+
+void cs_replay_clear(CsReplay *replay)
+{
+    g_clear_pointer(&replay->run, cs_run_free);
+    g_clear_pointer(&replay->schedule, cs_schedule_free);
+    g_clear_pointer(&replay->scenario, cs_scenario_free);
+}
+
+GArray *cs_recall_classes(const CsRecall *recall, const CsReplay *replay, const GArray *ranks, GError **error)
+{
+    const CsJob *job = replay->run->job;
+    g_autofree gboolean *chosen = g_new0(gboolean, cs_job_classes(job));
+    int folded = 0, example = 0;
+    CS_EACH (rank, ranks ? cs_ints_span(ranks) : (CsSpan){0}) {
+        if (rank >= job->program->world) {
+            cs_fail(error, "there is no rank %d: the last is %d", rank, job->program->world - 1);
+            return NULL;
+        }
+        if (cs_job_role(job, job->fold->class_of[rank])->absent) {
+            cs_fail(error, "the trace does not hold rank %d", rank);
+            return NULL;
+        }
+        chosen[job->fold->class_of[rank]] = TRUE;
+        if (cs_fold_class(job->fold, job->fold->class_of[rank])->rank != rank && !folded++)
+            example = rank;
+    }
+    if (folded)
+        cs_warn(recall->warnings, "of ranks that behave alike the first is drawn: rank %d for rank %d%s",
+                cs_fold_class(job->fold, job->fold->class_of[example])->rank, example, folded > 1 ? ", and so on" : "");
+    GArray *classes = cs_ints_new();
+    for (int class = 0; class < cs_job_classes(job); class ++)
+        if (ranks ? chosen[class] : !cs_job_role(job, class)->absent)
+            cs_ints_add(classes, class);
+    return classes;
+}
+
+/* Keeps the tasks of `ranks`, and says whether all of those were there. */
+static gboolean keep_ranks(GArray *tasks, const GArray *ranks)
+{
+    guint kept = 0, found = 0;
+    for (guint i = 0; i < tasks->len; i++) {
+        CsTaskRow task = g_array_index(tasks, CsTaskRow, i);
+        if (cs_span_find(cs_ints_span(ranks), (int)task.rank) < 0)
+            continue;
+        found += !kept || g_array_index(tasks, CsTaskRow, kept - 1).rank != task.rank;
+        g_array_index(tasks, CsTaskRow, kept++) = task;
+    }
+    g_array_set_size(tasks, kept);
+    return found == ranks->len;
+}
+
+gboolean cs_recall_timeline(const CsRecall *recall, guint index, const GArray *ranks,
+                            gboolean (*picks)(int index, int count), GError **error)
+{
+    CsResult *result = cs_recall_result(recall, index);
+    GArray *tasks = result->parts[CS_PART_TASKS];
+    if (!cs_store_load_timeline(recall->store, result, error))
+        return FALSE;
+    if (ranks ? keep_ranks(tasks, ranks) : tasks->len > 0)
+        return TRUE;
+    g_array_set_size(tasks, 0);
+    g_auto(CsReplay) replay = {0};
+    if (!cs_recall_replay(recall, index, &replay, error))
+        return FALSE;
+    g_autoptr(GArray) classes = cs_recall_classes(recall, &replay, ranks, error);
+    for (guint i = 0; classes && i < classes->len; i++)
+        if (picks((int)i, (int)classes->len))
+            cs_analysis_add_timeline(replay.run, g_array_index(classes, int, i), result);
+    return classes != NULL;
+}
+
+gboolean cs_recall_add_recording(CsRecall *recall, const GArray *ranks, GError **error)
+{
+    g_autoptr(CsScenario) scenario = rebuild(recall, 0, error);
+    CsResult *recording = scenario ? cs_recording_result(scenario) : NULL;
+    const CsSummary *first = &cs_recall_result(recall, 0)->summary;
+    if (!recording)
+        return scenario &&
+               cs_fail(error, "run %" G_GINT64_FORMAT " was not made from a profile, so nothing was recorded",
+                       first->id);
+    if (ranks)
+        keep_ranks(recording->parts[CS_PART_TASKS], ranks);
+    g_ptr_array_insert(recall->results, 0, recording);
+    g_ptr_array_insert(recall->labels, 0, g_strdup(recording->summary.schedule));
+    return TRUE;
+}
+
+GPtrArray *cs_recall_repeat(const CsRecall *recall, CsScenario **scenario, GError **error)
+{
+    g_autoptr(GArray) schedules = cs_ints_new();
+    g_array_set_size(schedules, recall->results->len);
+    for (guint i = 0; i < recall->results->len; i++)
+        if (!read_schedule(recall, i, &g_array_index(schedules, int, i), error))
+            return NULL;
+    *scenario = rebuild(recall, 0, error);
+    GPtrArray *results = *scenario ? cs_scenario_simulate(*scenario, cs_ints_span(schedules), error) : NULL;
+    for (guint i = 0; results && i < results->len; i++)
+        check_time(recall, i, ((const CsResult *)g_ptr_array_index(results, i))->summary.makespan_ns);
+    return results;
+}
