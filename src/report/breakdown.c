@@ -7,11 +7,8 @@
 enum { TOP = 70, RIGHT = 230, AXIS = 80, FOOT = 14, LETTER = 9, LONGEST_LABEL = 64, PARTS = 5 };
 
 static const CsSwatch parts[PARTS] = {
-    {"compute", CS_BLUE},
-    {"compute slowed by overlap", CS_SKY},
-    {"exposed communication", CS_VERMILLION},
-    {"idle", CS_SILVER},
-{"pipeline bubble", CS_MUTED},
+    {"compute", CS_BLUE}, {"compute slowed by overlap", CS_SKY}, {"exposed communication", CS_VERMILLION},
+    {"idle", CS_SILVER},  {"pipeline bubble", CS_MUTED},
 };
 
 typedef struct {
@@ -25,8 +22,9 @@ static void draw_bar(Chart *chart, const CsSummary *run, const char *label, guin
     /* Of one step, where a run holds several. */
     double scale = run->makespan_ns ? (double)run->step_ns / (double)run->makespan_ns : 1, start = 0;
     /* A bubble holds the idle time, and the communication in which a stage only waits for another. */
-gint64 bubble = run->bubble > 0 ? (gint64)(run->bubble * (double)run->makespan_ns) : 0;
-const gint64 times[PARTS] = {run->compute_ns - run->interference_ns, run->interference_ns, bubble ? run->exposed_ns + run->idle_ns - bubble : run->exposed_ns,
+    gint64 bubble = run->bubble > 0 ? (gint64)(run->bubble * (double)run->makespan_ns) : 0;
+    const gint64 times[PARTS] = {run->compute_ns - run->interference_ns, run->interference_ns,
+                                 bubble ? run->exposed_ns + run->idle_ns - bubble : run->exposed_ns,
                                  bubble ? 0 : run->idle_ns, bubble};
     for (int part = 0; part < PARTS; part++) {
         double length = scale * (double)times[part];

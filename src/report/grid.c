@@ -210,7 +210,8 @@ static void fill(CsGrid *grid, const CsStudy *study, GStrv keys, CsGridRequest r
         const CsPoint *point = cs_study_point(study, i);
         CsGridCell cell = {series[i], xs[i], ys[i], read_metric(point, metric),
                            point->result && point->result->summary.fits};
-        if (cell.series < (int)grid->series->len) g_array_append_val(grid->cells, cell);
+        if (cell.series < (int)grid->series->len)
+            g_array_append_val(grid->cells, cell);
         grid->lowest = fmin(grid->lowest, cell.value);
         grid->highest = fmax(grid->highest, cell.value);
         if (point->result)

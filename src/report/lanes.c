@@ -26,7 +26,7 @@ const CsInk cs_inks[CS_INKS] = {
     {"optimizer", "optimizer", CS_GREY, 'O', FALSE},
     [HOST] = {"host", "waiting for the host", CS_MUTED, 'h', TRUE},
     [COPY] = {"copy", "copy", "#8C6D31", 'c', TRUE},
-    [CPU] = {"cpu", "CPU", "#C7CBD1", 'u', FALSE},
+    [CPU] = {"cpu", "CPU", CS_MUTED, 'u', TRUE},
     [ALL_GATHER] = {"all_gather", "all-gather", CS_GREEN, 'g', TRUE},
     {"reduce_scatter", "reduce-scatter", CS_ORANGE, 's', FALSE},
     {"all_reduce", "all-reduce", CS_PURPLE, 'r', FALSE},
@@ -190,7 +190,7 @@ static void add_streams(CsLanes *lanes, const Rank *rank, gboolean named)
             g_string_printf(title, "rank %d ", (int)rank->rank);
         g_string_append_printf(title, "%s%s", stream->name && g_ascii_isdigit(*stream->name) ? "group " : "",
                                stream->name ? stream->name : "");
-        stream->lane = add_lane(lanes, title->str, FALSE);
+        stream->lane = add_lane(lanes, title->str, stream->on_cpu);
     }
     g_autofree char *title = g_strdup_printf("%u more streams", others);
     CsLane *shared = others ? add_lane(lanes, title, TRUE) : NULL;
@@ -286,9 +286,10 @@ char *cs_lanes_heading(const GPtrArray *results, guint index, const CsTimelineVi
 {
     const CsSummary *summary = summary_at(results, index), *first = summary_at(results, 0);
     GString *text = g_string_new(view->labels ? g_ptr_array_index(view->labels, index) : summary->schedule);
-    g_string_append_printf(text, ": %s", cs_units_time(summary->step_ns).text);
-    if (index && first->step_ns)
-        g_string_append_printf(text, " (%+.1f%%)", 100 * ((double)summary->step_ns / (double)first->step_ns - 1));
+    g_string_append_printf(text, ": %s", cs_units_time(summary->makespan_ns).text);
+    if (index && first->makespan_ns)
+        g_string_append_printf(text, " (%+.1f%%)",
+                               100 * ((double)summary->makespan_ns / (double)first->makespan_ns - 1));
     return g_string_free(text, FALSE);
 }
 

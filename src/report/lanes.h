@@ -59,6 +59,6 @@ CsCover *cs_lane_cover(const CsLane *lane, const CsTimelineView *view, int bins,
 /* Whether the `index`th of `count` ranks is among those that are drawn, which are evenly spread. */
 gboolean cs_lanes_picks(int index, int count);
 
-/* A run's label and its step time, against the first run's; and a line of its other figures. */
+/* A run's label and its time, against the first run's; and a line of its other figures. */
 char *cs_lanes_heading(const GPtrArray *results, guint index, const CsTimelineView *view);
 char *cs_lanes_figures(const CsResult *result, const CsLanes *lanes);

@@ -45,15 +45,18 @@ static void draw_mark(Canvas *canvas, const CsMark *mark, int height)
                          cs_inks[mark->ink].dark ? "white" : CS_INK);
 }
 
-/* Where each ink's part of a bin ends, from the bottom of the lane up. What is there at all gets a pixel. */
-static void stack(const double *cover, int height, int *ends)
+/* Where each ink's part of a bin ends, from the bottom of the lane up, as a share of the time that wider marks leave.
+ * What is there at all gets a pixel. */
+static void stack(const double *thin, const double *all, int height, int *ends)
 {
-    double total = 0, sum = 0;
-    for (int ink = 0; ink < CS_INKS; ink++)
-        total += cover[ink];
+    double total = 0, left = 1, sum = 0;
     for (int ink = 0; ink < CS_INKS; ink++) {
-        sum += cover[ink];
-        ends[ink + 1] = sum > 0 ? MAX(1, (int)rint(height * sum / MAX(1, total))) : 0;
+        total += thin[ink];
+        left -= all[ink] - thin[ink];
+    }
+    for (int ink = 0; ink < CS_INKS; ink++) {
+        sum += thin[ink];
+        ends[ink + 1] = sum > 0 ? MAX(1, (int)rint(height * sum / MAX(MAX(left, 0.25), total))) : 0;
     }
 }
 
@@ -61,11 +64,12 @@ static void draw_thin_marks(Canvas *canvas, const CsLane *lane, int height)
 {
     enum { BINS = PIXELS / BIN };
     g_autofree CsCover *cover = cs_lane_cover(lane, canvas->view, BINS, THIN * canvas->pixel_ns);
+    g_autofree CsCover *all = cs_lane_cover(lane, canvas->view, BINS, G_MAXDOUBLE);
     int since[CS_INKS] = {0}, before[CS_INKS + 1] = {0};
     for (int bin = 0; bin <= BINS; bin++) {
         int now[CS_INKS + 1] = {0};
         if (bin < BINS)
-            stack(cover[bin], height, now);
+            stack(cover[bin], all[bin], height, now);
         for (int ink = 0; ink < CS_INKS; ink++) {
             if (now[ink] == before[ink] && now[ink + 1] == before[ink + 1])
                 continue;
