@@ -36,6 +36,7 @@ subdir('src/bench')
 
 collsim = executable('collsim', cli_sources, dependencies: library_dep, install: true)
 executable('collsim-refit', 'src/cli/refit.c', dependencies: library_dep)
+executable('collsim-refit-training', 'src/cli/refit_training.c', dependencies: library_dep)
 
 foreach folder : ['models', 'topologies', 'traces']
   install_subdir(folder, install_dir: data_dir)

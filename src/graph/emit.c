@@ -27,6 +27,15 @@ static Storage *storage_of(const Emitter *emitter, int node)
     return &emitter->storages[emitter->roots[node]];
 }
 
+static CsTask task_for(const CsNode *node)
+{
+    CsTask task = cs_task_new(node->name, node->op_name);
+    task.fixed_ns = node->fixed_ns;
+    task.phase = node->phase;
+    task.micro_batch = node->micro_batch;
+    return task;
+}
+
 static void add_edge(Emitter *emitter, int from, int to)
 {
     if (from == CS_NONE || from == to)
@@ -135,8 +144,7 @@ static void emit_compute(Emitter *emitter, int index)
          i >= 0 && !joins && node->kernel && cs_graph_node(emitter->graph, i)->kernel == node->kernel; i--)
         joins = cs_graph_node(emitter->graph, i)->op->kind > CS_OP_VIEW;
     if (!joins) {
-        CsTask fresh = cs_task_new(node->name, node->op_name);
-        fresh.fixed_ns = node->fixed_ns;
+        CsTask fresh = task_for(node);
         fresh.memory_bound = node->memory_bound;
         fresh.kernel = cs_work_kernel(emitter->graph, node);
         task = cs_role_add_task(role, &fresh);
@@ -154,8 +162,8 @@ static void emit_compute(Emitter *emitter, int index)
 static gboolean emit_communication(Emitter *emitter, int index, GError **error)
 {
     const CsNode *node = cs_graph_node(emitter->graph, index);
-    CsTask task = cs_task_new(node->name, node->op_name);
-    CsConnection connection = {CS_TASK_COLLECTIVE, node->comm.group, 0};
+    CsTask task = task_for(node);
+CsConnection connection = {CS_TASK_COLLECTIVE, node->comm.group, 0};
     if (!cs_node_is_collective(node))
         connection =
             (CsConnection){node->op->form == CS_FORM_SEND ? CS_TASK_SEND : CS_TASK_RECV, CS_NONE, node->comm.peer};
@@ -164,7 +172,7 @@ static gboolean emit_communication(Emitter *emitter, int index, GError **error)
     task.stream = node->comm.blocking ? CS_COMPUTE_STREAM : task.connection + 1;
     task.tag = node->comm.tag;
     task.batch = node->comm.batch;
-    task.fixed_ns = node->fixed_ns;
+    task.copy_engine = node->comm.copy_engine;
     task.sized = cs_work_call(emitter->graph, node, &task.call);
     if (!task.sized && !cs_node_is_timed(node) && task.kind != CS_TASK_RECV)
         return cs_node_fail(node, error, "needs a size, a time, or an input that has a shape");
@@ -192,8 +200,8 @@ static void emit_free(Emitter *emitter, int index)
     } else if (node->op->form == CS_FORM_GET) {
         allocate(emitter, index, emitter->task_of[node->inputs.items[0]]);
     } else if (node->op->form == CS_FORM_EMPTY) {
-        CsTask task = cs_task_new(node->name, node->op_name);
-        task.fixed_ns = 0;
+        CsTask task = task_for(node);
+task.fixed_ns = 0;
         attach(emitter, index, cs_role_add_task(emitter->role, &task));
     }
 }

@@ -20,8 +20,10 @@ typedef struct {
 typedef struct {
     int group; /* for a send or a receive: what `peer` counts in, or CS_NONE for all ranks */
     CsCall call;
-    gboolean sized;    /* the call's size is given, and does not follow from the inputs */
-    gboolean blocking; /* it runs on the compute stream, and has no wait */
+    gboolean sized;       /* the call's size is given, and does not follow from the inputs */
+    gboolean blocking;    /* it runs on the compute stream, and has no wait */
+    gboolean copy_engine; /* it takes no SMs */
+    int fanout; /* an all-to-all whose rows are each sent to this many random ranks, but once to a node; or 0 */
     int peer, tag, batch;
     gboolean relative; /* `peer` is a step from one's own place, and wraps round */
 } CsNodeCall;
@@ -46,6 +48,8 @@ typedef struct {
     double memory_bound, flops; /* of an opaque op */
     const CsKernel *work;       /* its arithmetic and traffic, where they do not follow from the shapes; or NULL */
     CsMemoryUse use;
+int micro_batch; /* these two as in CsTask */
+const char *phase;
     CsNodeCall comm;
 } CsNode;
 

@@ -1,5 +1,6 @@
 #include "graph/lower.h"
 
+#include "base/arith.h"
 #include "graph/rewrite.h"
 #include "graph/storage.h"
 
@@ -31,6 +32,19 @@ void cs_lower_choose_one_shots(CsGraph *graph, const CsPassContext *context)
             cs_graph_node(graph, roots[node->inputs.items[0]])->op->form != CS_FORM_INPUT &&
             cs_type_bytes(&cs_graph_input(graph, node, 0)->type) <= context->options->one_shot_bytes)
             node->comm.call.one_shot = node->comm.blocking = TRUE;
+    }
+}
+
+void cs_lower_merge_copies(CsGraph *graph, const CsPassContext *context)
+{
+    for (int i = 0; i < cs_graph_length(graph); i++) {
+        CsNode *node = cs_graph_node(graph, i);
+        double domains = node->comm.fanout ? cs_passes_bind(graph, context, node->comm.group)->placement.domains : 1;
+        if (domains == 1)
+            continue;
+        double reached = domains * (1 - pow(1 - 1 / domains, node->comm.fanout));
+        node->comm.call.size_bytes = cs_round((double)cs_type_bytes(&node->type) * reached / node->comm.fanout);
+        node->comm.sized = TRUE;
     }
 }
 

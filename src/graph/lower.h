@@ -9,4 +9,8 @@
 /* Picks the all-reduces that run one-shot. It sees the whole graph, so that all ranks pick alike. */
 void cs_lower_choose_one_shots(CsGraph *graph, const CsPassContext *context);
 
+/* Sizes the all-to-alls that have a fanout and leave an NVLink domain: a row crosses the network once for each domain
+ * that wants it, and is copied on inside, as DeepEP does. */
+void cs_lower_merge_copies(CsGraph *graph, const CsPassContext *context);
+
 void cs_lower_run(CsGraph *graph, CsPassReport *report);

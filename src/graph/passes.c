@@ -105,6 +105,7 @@ static gboolean prepare_blocks(const CsGraph *graph, const CsPassContext *contex
         CsGraph *block = g_ptr_array_index(graph->assembly->blocks, i);
         if (last == CS_PASS_LOWER)
             cs_lower_choose_one_shots(block, context);
+        cs_lower_merge_copies(block, context);
         run_local(block, context, context->report, last);
     }
     return TRUE;

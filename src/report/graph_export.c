@@ -97,8 +97,9 @@ static void write_call(const Writer *writer, CsDoc *op, const CsTask *task)
     for (gsize i = 0; i < G_N_ELEMENTS(counts); i++)
         if (counts[i].value)
             add_integer(op, counts[i].key, counts[i].value);
-    if (task->call.one_shot)
-        add_text(op, "one_shot", "true");
+    if (task->copy_engine)
+add_text(op, "copy_engine", "true");
+if (task->call.one_shot) add_text(op, "one_shot", "true");
     if (!cs_task_is_async(task) || task->call.one_shot)
         add_text(op, "blocking", cs_task_is_async(task) ? "false" : "true");
 }
@@ -215,7 +216,9 @@ char *cs_export_schedule(const CsSchedule *schedule, const char *description)
             add_integer(entry, "size", group->size);
             add_integer(entry, "stride", group->stride);
         } else {
-            cs_doc_put(entry, "ranks", list_ranks(cs_group_members(group, 0)));
+            CsDoc *list = group->communicators > 1 ? add(entry, "communicators", CS_DOC_LIST) : NULL;
+            for (int i = 0; i < group->communicators; i++)
+                cs_doc_put(list ? add(list, NULL, CS_DOC_MAP) : entry, "ranks", list_ranks(cs_group_members(group, i)));
         }
     }
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);

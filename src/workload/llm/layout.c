@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/arith.h"
+#include "base/units.h"
 
 /* Some ten times the largest published run. */
 enum { MOST_LAYER_PASSES = 1 << 20 };
@@ -140,8 +141,12 @@ gboolean cs_llm_layout_complete(CsLlmSpec *spec, int cluster_ranks, const char *
     if (!check_model(&check) || !check_stages(&check) || !find_replicas(&check, cluster_ranks) || !find_batch(&check))
         return FALSE;
     spec->sequence_parallel &= spec->tp > 1;
-    if (spec->pp == 1)
-        spec->pipeline = CS_1F1B;
+    if (spec->pp == 1) spec->pipeline = CS_1F1B;
+    if (spec->bucket_bytes == CS_NONE)
+        spec->bucket_bytes = spec->sharding == CS_FSDP ? 0 : 128 * CS_MIB;
+    /* Adam's two moments, and an fp32 copy of the weights unless FSDP's shards already are one. */
+    if (spec->optimizer_bytes < 0)
+        spec->optimizer_bytes = spec->sharding == CS_FSDP ? 8 : 12;
     if (spec->sharding == CS_UNSHARDED || !spec->shard_size)
         spec->shard_size = spec->sharding == CS_UNSHARDED ? 1 : spec->dp * spec->cp;
     return check_divides(&check, "parallel.shard_size", spec->shard_size, (gint64)spec->dp * spec->cp, "dp x cp");

@@ -21,6 +21,15 @@ static gboolean overlaps(const CsTape *tape)
     return tape->spec->tp_overlap && tape->spec->sequence_parallel;
 }
 
+/* Overlap, as Transformer Engine and PyTorch have it, moves the data with copy engines. */
+static int communicate(CsTape *tape, const char *name, CsCollective collective, gboolean needed, int input)
+{
+    int result = cs_llm_add_collective(tape->graph, name, collective, needed ? tape->mesh->tp : CS_NONE, input);
+    if (result != input)
+        cs_graph_node(tape->graph, result)->comm.copy_engine = overlaps(tape);
+    return result;
+}
+
 static CsType result_type(const CsTape *tape, const Product *product)
 {
     return cs_llm_matrix(cs_llm_spec_dtype(tape->spec), product->layer->rows, product->width);
@@ -42,8 +51,7 @@ static int multiply(CsTape *tape, const Product *product, const char *name, int 
 static int gather_and_multiply(CsTape *tape, const Product *product, int input, int *gathered)
 {
     int tp = tape->spec->tp;
-    *gathered = cs_llm_add_collective(tape->graph, product->name, CS_ALL_GATHER,
-                                      tape->spec->sequence_parallel ? tape->mesh->tp : CS_NONE, input);
+    *gathered = communicate(tape, product->name, CS_ALL_GATHER, tape->spec->sequence_parallel, input);
     if (!overlaps(tape))
         return multiply(tape, product, product->name, CS_NONE, *gathered, 1, 1);
     int early = multiply(tape, product, product->name, CS_NONE, input, tp - 1, tp);
@@ -52,8 +60,7 @@ static int gather_and_multiply(CsTape *tape, const Product *product, int input, 
 
 static int reduce(CsTape *tape, const char *name, int partial)
 {
-    return cs_llm_add_collective(tape->graph, name, tape->spec->sequence_parallel ? CS_REDUCE_SCATTER : CS_ALL_REDUCE,
-                                 tape->mesh->tp, partial);
+    return communicate(tape, name, tape->spec->sequence_parallel ? CS_REDUCE_SCATTER : CS_ALL_REDUCE, TRUE, partial);
 }
 
 /* With overlap, the ring starts as soon as the first part is done. */
@@ -84,8 +91,8 @@ static int whole_input(CsTape *tape, const CsTapeEntry *entry)
 {
     const Layer *layer = entry->details;
     gboolean gathers = layer->linear.split == CS_BY_COLUMNS && tape->spec->sequence_parallel;
-    return cs_llm_add_collective(tape->graph, cs_llm_name(tape->graph, entry->name, "wgrad"), CS_ALL_GATHER,
-                                 gathers ? tape->mesh->tp : CS_NONE, cs_tape_saved(tape, entry->input));
+    return communicate(tape, cs_llm_name(tape->graph, entry->name, "wgrad"), CS_ALL_GATHER, gathers,
+                       cs_tape_saved(tape, entry->input));
 }
 
 /* What is read and written for each element of a weight's gradient. */

@@ -1,7 +1,7 @@
 #include "workload/llm/spec.h"
 
 #include "base/names.h"
-#include "base/units.h"
+
 #include "workload/llm/layout.h"
 
 const char *const cs_axis_names[] = {"tp", "cp", "dp", "pp", NULL};
@@ -9,7 +9,7 @@ const char *const cs_llm_sharding_names[] = {"none", "zero1", "zero2", "fsdp", N
 const char *const cs_llm_pipeline_names[] = {"gpipe", "1f1b", "interleaved", "zero_bubble", NULL};
 const char *const cs_llm_recompute_names[] = {"none", "selective", "full", NULL};
 
-enum { MOST_BATCH = 1 << 24, MOST_SEQUENCE = 1 << 26, MOST_CONTEXT_RANKS = 1024 };
+enum { MOST_BATCH = 1 << 24, MOST_SEQUENCE = 1 << 26 };
 
 static void read_batch(CsLlmSpec *spec, CsFields *fields, GPtrArray *warnings)
 {
@@ -42,7 +42,7 @@ static void read_parallel(CsLlmSpec *spec, CsFields *fields)
     spec->dp = cs_fields_int(fields, "dp", 0, 1, CS_MOST_RANKS);
     spec->tp = cs_fields_int(fields, "tp", 1, 1, CS_MOST_RANKS);
     spec->pp = cs_fields_int(fields, "pp", 1, 1, CS_MOST_STAGES);
-    spec->cp = cs_fields_int(fields, "cp", 1, 1, MOST_CONTEXT_RANKS);
+    spec->cp = cs_fields_int(fields, "cp", 1, 1, CS_MOST_CONTEXT_RANKS);
     spec->ep = cs_fields_int(fields, "ep", 1, 1, CS_MOST_RANKS);
     spec->etp = cs_fields_int(fields, "etp", 1, 1, CS_MOST_RANKS);
     spec->sequence_parallel = cs_fields_bool(fields, "sequence_parallel", FALSE);
@@ -52,13 +52,14 @@ static void read_parallel(CsLlmSpec *spec, CsFields *fields)
     spec->virtual_stages = cs_fields_int(fields, "virtual_stages", 1, 1, CS_MOST_STAGES);
     spec->listed_stages =
         cs_fields_integers(fields, "stage_layers", spec->stage_layers, CS_MOST_STAGES, 0, spec->model.layers);
-    spec->bucket_bytes = cs_fields_size(fields, "bucket_size", spec->sharding == CS_FSDP ? 0 : 128 * CS_MIB);
+    spec->bucket_bytes = cs_fields_size(fields, "bucket_size", CS_NONE);
     spec->prefetch = cs_fields_int(fields, "prefetch", 1, 0, 1 << 16);
     read_order(spec, fields);
 }
 
 static void read_runtime(CsLlmSpec *spec, CsFields *fields)
 {
+    static const char *const dispatchers[] = {"all_to_all", "deepep", NULL};
     spec->precision = cs_fields_dtype(fields, "precision", CS_DTYPE_BF16);
     if (spec->precision != CS_DTYPE_BF16 && spec->precision != CS_DTYPE_FP16 && spec->precision != CS_DTYPE_FP8)
         cs_fields_reject(fields, "precision", "expected fp16, bf16 or fp8");
@@ -70,8 +71,8 @@ static void read_runtime(CsLlmSpec *spec, CsFields *fields)
     spec->fusion = (CsLauncher)cs_fields_choice(fields, "fusion", cs_fusion_names, CS_FUSED);
     spec->tp_overlap = cs_fields_bool(fields, "tp_overlap", FALSE);
     spec->dp_overlap = cs_fields_bool(fields, "dp_overlap", TRUE);
-    /* Adam's two moments, and an fp32 copy of the weights unless FSDP's shards already are one. */
-    spec->optimizer_bytes = cs_fields_number(fields, "optimizer_bytes", spec->sharding == CS_FSDP ? 8 : 12, 0, 1024);
+    spec->deepep = cs_fields_choice(fields, "dispatcher", dispatchers, TRUE);
+    spec->optimizer_bytes = cs_fields_number(fields, "optimizer_bytes", CS_NONE, 0, 1024);
 }
 
 static const CsDoc *find(const CsDoc *doc, const char *path)
@@ -93,6 +94,7 @@ static void warn_of_idle_settings(const CsLlmSpec *spec, const CsDoc *doc, GPtrA
         {"parallel.sharding", spec->dp * spec->cp == 1, "dp and cp are 1"},
         {"parallel.shard_size", spec->sharding == CS_UNSHARDED, "sharding is none"},
         {"parallel.prefetch", spec->sharding == CS_UNSHARDED || !spec->dp_overlap, "no weights are gathered ahead"},
+        {"runtime.dispatcher", spec->ep == 1, "ep is 1"},
         {"runtime.tp_overlap", !spec->sequence_parallel, "it needs tp above 1 and parallel.sequence_parallel"},
         {"runtime.dp_overlap", spec->dp * spec->cp == 1 && !spec->model.experts, "dp and cp are 1"},
     };
@@ -103,7 +105,7 @@ static void warn_of_idle_settings(const CsLlmSpec *spec, const CsDoc *doc, GPtrA
     }
 }
 
-gboolean cs_llm_spec_read(CsLlmSpec *spec, CsPassOptions *passes, const CsDoc *doc, int cluster_ranks,
+gboolean cs_llm_spec_parse(CsLlmSpec *spec, CsPassOptions *passes, const CsDoc *doc,
                           GPtrArray *warnings, GError **error)
 {
     g_autoptr(CsFields) fields = cs_fields_new(doc);
@@ -116,9 +118,14 @@ gboolean cs_llm_spec_read(CsLlmSpec *spec, CsPassOptions *passes, const CsDoc *d
     read_runtime(spec, cs_fields_map(fields, "runtime"));
     cs_pass_options_read(passes, fields);
     passes->enabled[CS_PASS_FUSE] &= spec->fusion == CS_COMPILED;
-    if (!cs_fields_finish(fields, error))
-        return FALSE;
+    return cs_fields_finish(fields, error);
+}
+
+gboolean cs_llm_spec_read(CsLlmSpec *spec, CsPassOptions *passes, const CsDoc *doc, int cluster_ranks, GPtrArray *warnings, GError **error)
+{
     const char *key;
+    if (!cs_llm_spec_parse(spec, passes, doc, warnings, error))
+        return FALSE;
     if (!cs_llm_layout_complete(spec, cluster_ranks, &key, error))
         return cs_doc_blame(find(doc, key), error);
     warn_of_idle_settings(spec, doc, warnings);

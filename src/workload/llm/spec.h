@@ -13,9 +13,9 @@ typedef enum { CS_RECOMPUTE_NONE, CS_RECOMPUTE_SELECTIVE, CS_RECOMPUTE_FULL } Cs
 extern const char *const cs_axis_names[], *const cs_llm_sharding_names[], *const cs_llm_pipeline_names[],
                                                                               *const cs_llm_recompute_names[];
 
-enum { CS_MOST_STAGES = 1024 };
+enum { CS_MOST_STAGES = 1024, CS_MOST_CONTEXT_RANKS = 1024 };
 
-/* Figures that are 0 were left out, and layout.h works them out. */
+/* Counts that are 0 and sizes that are CS_NONE were left out, and layout.h works them out. */
 typedef struct {
     CsLlmModel model;
     int global_batch, micro_batch, sequence;
@@ -35,10 +35,14 @@ typedef struct {
     CsAttention attention;
     CsLauncher fusion;
     gboolean tp_overlap, dp_overlap;
+    gboolean deepep; /* a token crosses the network once for each node that has one of its experts */
     double optimizer_bytes;
 } CsLlmSpec;
 
-/* Reads and checks a whole document. `cluster_ranks` is 0 if there is no topology. */
+/* Reads a whole document as it stands. */
+gboolean cs_llm_spec_parse(CsLlmSpec *spec, CsPassOptions *passes, const CsDoc *doc, GPtrArray *warnings, GError **error);
+
+/* The same, and completes its layout. `cluster_ranks` is 0 if there is no topology. */
 gboolean cs_llm_spec_read(CsLlmSpec *spec, CsPassOptions *passes, const CsDoc *doc, int cluster_ranks,
                           GPtrArray *warnings, GError **error);
 

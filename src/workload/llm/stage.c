@@ -19,6 +19,7 @@ typedef struct {
 } Stage;
 
 static const char phase_letters[] = "FBW";
+static const char *const phase_names[] = {"forward", "backward", "weight_grad"};
 
 GArray *cs_llm_stage_slots(const CsLlmSpec *spec, int rank, CsArena *arena)
 {
@@ -112,16 +113,25 @@ static int run_visit(Stage *stage, int value)
     return value;
 }
 
+static void label_from(CsGraph *graph, int first, const char *phase, int micro_batch)
+{
+    for (int i = first; i < cs_graph_length(graph); i++) {
+        cs_graph_node(graph, i)->phase = phase;
+        cs_graph_node(graph, i)->micro_batch = micro_batch;
+    }
+}
+
 static void run_turn(Stage *stage, int index, int last_visit)
 {
     const CsTurn *turn = cs_llm_turn(stage->turns, index);
-    int value = take_input(stage, index);
+    int first = cs_graph_length(stage->graph), value = take_input(stage, index);
     while (stage->visit < last_visit)
         value = run_visit(stage, value);
     if (turn->ended != CS_NONE)
         stage->sent[index] = add_transfer(stage, turn, value);
     else if (turn->phase == CS_FORWARD)
         stage->losses[turn->micro_batch] = value;
+label_from(stage->graph, first, phase_names[turn->phase], turn->micro_batch + 1);
 }
 
 /* For each place, the turns whose receive is posted there in the order of their sends, or whose send ends there. */
@@ -163,7 +173,9 @@ void cs_llm_stage_build(const CsLlmAssembly *llm, int rank, CsGraph *graph)
         if (place < count)
             run_turn(&stage, place, ends[place]);
     }
-    cs_llm_state_update(state);
+    int first = cs_graph_length(graph);
+cs_llm_state_update(state);
+label_from(graph, first, "optimizer", 0);
     for (guint i = 0; i < (guint)spec->micro_batches * slots->len; i++)
         cs_instance_clear(&instances[i]);
 }

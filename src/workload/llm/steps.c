@@ -33,12 +33,24 @@ typedef struct {
     CsCollective collective; /* on the way back; CS_COLLECTIVE_COUNT for none */
 } Exchange;
 
+/* Only tokens on their way to and from experts go all to all. */
+static int add_exchange(CsTape *tape, const char *name, CsCollective collective, int group, int input)
+{
+    int result = cs_llm_add_collective(tape->graph, name, collective, group, input);
+    if (result == input)
+        return input;
+    cs_graph_node(tape->graph, result)->use = CS_USE_ACTIVATIONS;
+    cs_graph_node(tape->graph, result)->comm.fanout =
+        collective == CS_ALL_TO_ALL && tape->spec->deepep ? tape->spec->model.top_k : 0;
+    return result;
+}
+
 static void exchange_backward(CsTape *tape, const CsTapeEntry *entry, int gradient)
 {
     const Exchange *exchange = entry->details;
     const char *name = cs_llm_name(tape->graph, entry->name, "grad");
     if (exchange->collective != CS_COLLECTIVE_COUNT)
-        gradient = cs_llm_add_collective(tape->graph, name, exchange->collective, exchange->group, gradient);
+        gradient = add_exchange(tape, name, exchange->collective, exchange->group, gradient);
     else if (cs_llm_rows(tape->graph, gradient) != cs_llm_rows(tape->graph, entry->input))
         gradient = cs_llm_add(tape->graph, name, "clone", CS_INPUTS(gradient), cs_llm_type(tape->graph, entry->input));
     cs_tape_add_gradient(tape, entry->input, gradient);
@@ -58,9 +70,7 @@ int cs_llm_exchange(CsTape *tape, const char *name, CsCollective collective, int
                         : collective == CS_REDUCE_SCATTER ? CS_ALL_GATHER
                         : collective == CS_ALL_REDUCE     ? CS_COLLECTIVE_COUNT
                                                           : collective;
-    int result = cs_llm_add_collective(tape->graph, name, collective, group, input);
-    if (result != input)
-        cs_graph_node(tape->graph, result)->use = CS_USE_ACTIVATIONS;
+    int result = add_exchange(tape, name, collective, group, input);
     return record_exchange(tape, name, input, result, (Exchange){group, back});
 }
 

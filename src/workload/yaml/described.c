@@ -7,7 +7,7 @@
 #include "workload/llm/llm.h"
 #include "workload/yaml/graph_yaml.h"
 
-enum { GRAPH, LLM };
+
 
 static const char *const kinds[] = {"graph", "llm", NULL};
 
@@ -23,8 +23,8 @@ static gboolean find_kind(const CsDoc *doc, int *index, GError **error)
                            "this is a model's shape, with no batch or layout; give it to a workload, as in "
                            "`llama3-8b --set model=%s`",
                            doc->place.file);
-    *index = cs_doc_get(doc, "model") ? LLM : GRAPH;
-    return *index == LLM || cs_doc_get(doc, "ops") ||
+    *index = cs_doc_get(doc, "model") ? CS_DESCRIBED_LLM : CS_DESCRIBED_GRAPH;
+    return *index == CS_DESCRIBED_LLM || cs_doc_get(doc, "ops") ||
            cs_doc_fail(doc, error,
                        "not a workload: expected YAML with \"kind: llm\" or \"kind: graph\", a graph printed by "
                        "PyTorch, or a recorded trace");
@@ -34,7 +34,7 @@ static gboolean find_kind(const CsDoc *doc, int *index, GError **error)
 static gboolean apply_settings(CsDoc *doc, int kind, const GPtrArray *settings, GError **error)
 {
     for (guint i = 0;; i++) {
-        if (kind == LLM && !cs_llm_resolve(doc, error))
+        if (kind == CS_DESCRIBED_LLM && !cs_llm_resolve(doc, error))
             return FALSE;
         if (!settings || i == settings->len)
             return TRUE;
@@ -44,17 +44,27 @@ static gboolean apply_settings(CsDoc *doc, int kind, const GPtrArray *settings, 
     }
 }
 
-gboolean cs_described_read(CsWorkload *workload, const GPtrArray *sources, const CsLoadContext *context, GError **error)
+CsDoc *cs_described_load(const char *text, const char *name, const GPtrArray *settings, CsDescribedKind *kind, GError **error)
+{
+    g_autoptr(CsDoc) doc = cs_yaml_parse(text, name, error);
+    int index;
+    if (!doc || !cs_yaml_extend(doc, CS_CATALOG_WORKLOADS, error) || !find_kind(doc, &index, error) || !apply_settings(doc, index, settings, error))
+        return NULL;
+    *kind = (CsDescribedKind)index;
+    return g_steal_pointer(&doc);
+}
+
+gboolean cs_described_read(CsWorkload *workload, const GPtrArray *sources, const CsLoadContext *context,
+                           GError **error)
 {
     const CsSource *source = g_ptr_array_index(sources, 0);
-    g_autoptr(CsDoc) doc = cs_yaml_parse(source->text, source->name, error);
-    int kind;
-    if (!doc || !cs_yaml_extend(doc, CS_CATALOG_WORKLOADS, error) || !find_kind(doc, &kind, error))
+    CsDescribedKind kind;
+    g_autoptr(CsDoc) doc = cs_described_load(source->text, source->name, context->settings, &kind, error);
+    if (!doc)
         return FALSE;
     if (sources->len > 1)
         return cs_fail(error, "a YAML file is a whole workload: give one, not %u", sources->len);
-    if (!apply_settings(doc, kind, context->settings, error) ||
-        !(kind == LLM ? cs_llm_read : cs_graph_yaml_read)(workload, doc, context, error))
+    if (!(kind == CS_DESCRIBED_LLM ? cs_llm_read : cs_graph_yaml_read)(workload, doc, context, error))
         return FALSE;
     cs_sources_add(workload->inputs, source->name, cs_yaml_write(doc));
     return TRUE;

@@ -38,16 +38,42 @@ static void read_mesh(CsGraph *graph, CsFields *root, int cluster_ranks)
     }
 }
 
+/* `communicators: [{ranks: [0, 6]}, {ranks: [1, 7]}]`. */
+static void read_communicators(CsGraph *graph, CsFields *fields, const char *name)
+{
+    const CsDoc *list = cs_fields_doc(fields, "communicators");
+    g_autofree int *communicator_of = cs_ints_filled(graph->world, CS_NONE);
+    gboolean valid = list->kind == CS_DOC_LIST && cs_doc_length(list);
+    for (int i = 0, size = 0; valid && i < cs_doc_length(list); i++) {
+        g_autoptr(GArray) ranks = cs_fields_indices(cs_fields_nest(fields, cs_doc_at(list, i)), "ranks", graph->world);
+        valid = ranks && ranks->len && (!i || (int)ranks->len == size);
+        CS_EACH (rank, valid ? cs_ints_span(ranks) : (CsSpan){0}) {
+            valid = valid && communicator_of[rank] == CS_NONE;
+            communicator_of[rank] = i;
+            size = (int)ranks->len;
+        }
+    }
+    if (!valid) {
+        cs_fields_reject(fields, "communicators", "expected a list of {ranks: [...]}, all of one size, that share no rank");
+        return;
+    }
+    CsGroup group = cs_group_numbered(graph->arena, name, communicator_of, graph->world);
+    g_array_append_val(graph->groups, group);
+}
+
 static void read_group(CsGraph *graph, CsFields *fields, const char *name)
 {
     g_autoptr(GArray) ranks = cs_fields_indices(fields, "ranks", graph->world);
     int size = cs_fields_int(fields, "size", 0, 1, graph->world);
     int stride = cs_fields_int(fields, "stride", 1, 1, graph->world / MAX(1, size));
-    int covered = size ? graph->world - graph->world % (size * stride) : 0;
+    gboolean listed = cs_fields_doc(fields, "communicators") != NULL;
+int covered = size ? graph->world - graph->world % (size * stride) : 0;
     if (cs_graph_find_group(graph, name) != CS_NONE) {
         cs_fields_reject(fields, "", "%s is a dimension of the mesh; change it there", name);
-    } else if (!size == !(ranks && ranks->len)) {
-        cs_fields_reject(fields, "", "a group needs either ranks, or a size and perhaps a stride");
+    } else if ((size > 0) + (ranks && ranks->len) + listed != 1) {
+        cs_fields_reject(fields, "", "a group needs either ranks, or a size and perhaps a stride, or communicators");
+    } else if (listed) {
+        read_communicators(graph, fields, name);
     } else {
         CsGroup group = size ? cs_group_regular(graph->arena, name, size, stride, covered, graph->world)
                              : cs_group_listed(graph->arena, name, cs_ints_span(ranks), graph->world);

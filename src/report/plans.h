@@ -1,0 +1,7 @@
+/* The layouts that a plan found, each with what holds it back and the settings that give it. */
+#pragma once
+
+#include "report/render.h"
+#include "study/plan/plan.h"
+
+void cs_report_plan(GString *out, const CsPlan *plan, CsFormat format, GPtrArray *warnings);

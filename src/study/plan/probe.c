@@ -1,0 +1,104 @@
+#include "study/plan/probe.h"
+
+#include <string.h>
+
+#include "base/arith.h"
+#include "engine/engine.h"
+#include "workload/llm/llm.h"
+
+enum { PHASES = CS_WEIGHT_GRAD + 1 };
+
+typedef struct {
+    CsAssembly assembly;
+    const CsLlmAssembly *llm;
+} Bench;
+
+static const char mark[] = "mark";
+
+/* Each segment ends with a task of no time, and the first starts with one. */
+static void build(const CsAssembly *assembly, int role G_GNUC_UNUSED, CsGraph *graph)
+{
+    const CsLlmAssembly *llm = ((const Bench *)assembly)->llm;
+    CsType nothing = {.shape.rank = CS_NOT_A_TENSOR};
+    int ports[CS_PORTS];
+    for (int port = 0; port < CS_PORTS; port++)
+        ports[port] = cs_llm_add(graph, "port", "input", (CsSpan){0}, cs_llm_block_activation(&llm->spec));
+    cs_llm_add(graph, mark, "empty", (CsSpan){0}, nothing);
+    for (int kind = 0; kind < CS_BLOCK_KINDS; kind++) {
+        CsInstance instance = {llm->blocks[kind].graph, ""};
+        for (int phase = 0; phase < PHASES; phase++) {
+            if (instance.block)
+                cs_instance_advance(&instance, graph, ports);
+            cs_llm_add(graph, mark, "empty", (CsSpan){0}, nothing);
+        }
+        cs_instance_clear(&instance);
+    }
+}
+
+static void keep(CsAssembly *assembly G_GNUC_UNUSED)
+{
+}
+
+static gint64 bytes_across(const CsRole *role, int task)
+{
+    gint64 bytes = 0;
+    for (int buffer = 0; buffer < (int)role->buffers->len; buffer++) {
+        CsSpan users = cs_lists_get(&role->users, buffer);
+        int producer = cs_role_buffer(role, buffer)->producer;
+        if (producer != CS_NONE && producer < task && users.items[users.length - 1] > task)
+            bytes = cs_add(bytes, cs_role_buffer(role, buffer)->bytes);
+    }
+    return bytes;
+}
+
+static void read_marks(const CsLlmAssembly *llm, const CsRun *run, CsProbe *probe)
+{
+    const CsRole *role = cs_program_role(run->job->program, 0);
+    CsType input = cs_llm_block_activation(&llm->spec);
+    for (int task = 1, previous = 0, seen = 0; task < cs_role_length(role); task++) {
+        if (cs_role_task(role, task)->name != mark)
+            continue;
+        int kind = seen / PHASES, phase = seen++ % PHASES;
+        CsBlockCost *cost = &probe->blocks[kind];
+        cost->ns[phase] = CS_TOO_LARGE;
+        for (int class = 0; class < cs_job_classes(run->job); class++) {
+            const gint64 *end = run->end + run->job->first_slot[class];
+            cost->ns[phase] = MIN(cost->ns[phase], end[task] - end[previous]);
+        }
+        if (phase == CS_FORWARD)
+            cost->saved_bytes = bytes_across(role, task) + (kind == CS_BLOCK_EMBEDDING ? 0 : cs_type_bytes(&input));
+        memcpy(cost->parameters, llm->blocks[kind].parameters, sizeof cost->parameters);
+        previous = task;
+    }
+}
+
+gboolean cs_probe_run(const CsLlmSpec *spec, const CsPassOptions *passes, CsCostModel *model, gboolean interference, CsProbe *probe, GError **error)
+{
+    CsLlmSpec brief = *spec;
+    brief.micro_batches = 1;
+    g_autoptr(CsGraph) whole = cs_graph_new();
+    const CsLlmAssembly *llm = cs_llm_assemble(&brief, whole);
+    Bench bench = {{llm->assembly.blocks, 1, cs_arena_array(whole->arena, int, whole->world), build, keep}, llm};
+    g_autoptr(CsGraph) graph = cs_graph_copy(whole);
+    g_auto(CsPassReport) report = cs_pass_report_new();
+    graph->assembly = &bench.assembly;
+    g_autoptr(CsProgram) program = cs_passes_compile(graph, &(CsPassContext){passes, model, &report}, error);
+    g_autoptr(CsFold) fold = program ? cs_fold_new(program, model, TRUE, NULL, error) : NULL;
+    g_autoptr(CsJob) job = fold ? cs_job_new(program, fold, interference, error) : NULL;
+    g_autoptr(CsOrder) order = job ? cs_order_new(program) : NULL;
+    g_autoptr(CsRun) run = job ? cs_engine_run(job, order, error) : NULL;
+    if (run)
+        read_marks(llm, run, probe);
+    return run != NULL;
+}
+
+guint64 cs_probe_key(const CsLlmSpec *spec)
+{
+    /* With pp outermost, no group of a block depends on it, nor on dp. */
+    const int figures[] = {spec->tp, spec->cp, spec->ep, spec->micro_batch, (int)spec->recompute, cs_llm_spec_reduces_each(spec),
+                           spec->pipeline == CS_ZERO_BUBBLE, spec->order[CS_AXIS_COUNT - 1] == CS_AXIS_PP && spec->order[CS_AXIS_COUNT - 2] == CS_AXIS_DP ? 0 : spec->pp};
+    guint64 key = 0;
+    for (gsize i = 0; i < G_N_ELEMENTS(figures); i++)
+        key = cs_hash_mix(key, (guint64)figures[i]);
+    return key;
+}

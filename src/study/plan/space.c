@@ -1,0 +1,185 @@
+#include "study/plan/space.h"
+
+#include "base/catalog.h"
+#include "base/names.h"
+#include "base/text.h"
+#include "workload/llm/layout.h"
+#include "workload/yaml/described.h"
+
+enum { TP, PP, CP, EP, SHARDING, MICRO, VIRTUAL_STAGES, RECOMPUTE };
+
+/* Below this many tokens on a rank, a further split of the sequence only adds steps round the ring. */
+enum { FEWEST_CONTEXT_TOKENS = 1024, MOST_MICRO_BATCH = 64 };
+
+static const struct {
+    const char *path;
+    const char *const *names; /* NULL for a number */
+} keys[CS_PLAN_KEYS] = {
+    {"parallel.tp"}, {"parallel.pp"}, {"parallel.cp"}, {"parallel.ep"}, {"parallel.sharding", cs_llm_sharding_names},
+    {"batch.micro"}, {"parallel.virtual_stages"}, {"runtime.recompute", cs_llm_recompute_names},
+};
+
+static gboolean is_pinned(const CsPlanSpace *space, const char *path)
+{
+    g_auto(GStrv) steps = g_strsplit(path, ".", 2);
+    for (guint i = 0; space->settings && i < space->settings->len; i++) {
+        const CsSetting *setting = g_ptr_array_index(space->settings, i);
+        if (setting->scope == CS_SCOPE_WORKLOAD &&
+            (cs_names_equal(setting->path, path) || (cs_names_equal(setting->path, steps[0]) && cs_doc_get(setting->value, steps[1]))))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean is_power_of_two(int value)
+{
+    return ((guint)value & ((guint)value - 1)) == 0;
+}
+
+/* Whether a key can take a value, given those of the keys before it. */
+static gboolean is_offered(const CsPlanSpace *space, int domain, const int *values, int key, int value)
+{
+    const CsLlmSpec *base = &space->base;
+    int stages = values[PP] * value, layers = base->model.layers;
+    switch (key) {
+    case TP:
+        return value <= domain && space->ranks % value == 0;
+    case PP:
+        return space->ranks / values[TP] % value == 0;
+    case CP:
+        return is_power_of_two(value) && space->ranks / values[TP] / values[PP] % value == 0 &&
+               (value == 1 || base->sequence / value >= FEWEST_CONTEXT_TOKENS);
+    case EP:
+        return MAX(1, base->model.experts) % value == 0;
+    case SHARDING:
+        return value == CS_UNSHARDED || space->ranks > values[TP] * values[PP] || base->model.experts;
+    case MICRO:
+        return is_power_of_two(value);
+    case VIRTUAL_STAGES:
+        return value == 1 || (values[PP] > 1 && (layers % stages == 0 || (layers + 2) % stages == 0));
+    default:
+        return TRUE;
+    }
+}
+
+static gboolean make_spec(const CsPlanSpace *space, const int *values, CsLlmSpec *spec, GError **error)
+{
+    const char *key;
+    *spec = space->base;
+    spec->tp = values[TP];
+    spec->pp = values[PP];
+    spec->cp = values[CP];
+    spec->ep = values[EP];
+    spec->sharding = (CsLlmSharding)values[SHARDING];
+    spec->micro_batch = values[MICRO];
+    spec->virtual_stages = values[VIRTUAL_STAGES];
+    spec->recompute = (CsLlmRecompute)values[RECOMPUTE];
+    return cs_llm_layout_complete(spec, space->ranks, &key, error) &&
+           (cs_llm_spec_world(spec) == space->ranks || cs_fail(error, "the layout does not fill the %d GPUs", space->ranks));
+}
+
+/* Counts through the keys' values like an odometer. `refusal` receives why the first layout was not valid. */
+static void list_choices(CsPlanSpace *space, int domain, GError **refusal)
+{
+    const CsLlmSpec *base = &space->base;
+    const int given[CS_PLAN_KEYS] = {base->tp, base->pp, base->cp, base->ep, (int)base->sharding, base->micro_batch, base->virtual_stages, (int)base->recompute};
+    int first[CS_PLAN_KEYS] = {1, 1, 1, 1, CS_UNSHARDED, 1, 1, CS_RECOMPUTE_NONE}, pinned[CS_PLAN_KEYS];
+    int last[CS_PLAN_KEYS] = {base->model.heads, base->model.layers + 2, MIN(space->ranks, CS_MOST_CONTEXT_RANKS), MAX(1, base->model.experts), CS_FSDP, MOST_MICRO_BATCH, base->model.layers + 2, CS_RECOMPUTE_FULL};
+    for (int key = 0; key < CS_PLAN_KEYS; key++) {
+        pinned[key] = is_pinned(space, keys[key].path);
+        if (pinned[key])
+            first[key] = last[key] = given[key];
+    }
+    CsLayoutChoice choice = {{first[0] - 1}};
+    CsLlmSpec spec;
+    for (int key = 0; key >= 0;) {
+        int value = ++choice.values[key];
+        if (value > last[key]) {
+            key--;
+        } else if (!pinned[key] && !is_offered(space, domain, choice.values, key, value)) {
+            continue;
+        } else if (key + 1 < CS_PLAN_KEYS) {
+            key++;
+            choice.values[key] = first[key] - 1;
+        } else if (make_spec(space, choice.values, &spec, *refusal ? NULL : refusal)) {
+            g_array_append_val(space->choices, choice);
+        }
+    }
+}
+
+static gboolean read_base(CsPlanSpace *space, const char *workload, GError **error)
+{
+    g_autofree char *path = cs_catalog_find(CS_CATALOG_WORKLOADS, workload, NULL, NULL, error);
+    g_autofree char *text = path ? cs_text_load(path, error) : NULL;
+    CsDescribedKind kind;
+    g_autoptr(CsDoc) doc = text ? cs_described_load(text, path, space->settings, &kind, error) : NULL;
+    if (!doc)
+        return FALSE;
+    if (kind != CS_DESCRIBED_LLM)
+        return cs_fail(error, "%s: a plan needs a workload of kind llm, whose layout can change", workload);
+    CsLlmSpec *base = &space->base;
+    if (!cs_llm_spec_parse(base, &space->passes, doc, NULL, error))
+        return FALSE;
+    CsLlmSpec own = *base;
+    const char *key;
+    if (!base->global_batch && (!cs_llm_layout_complete(&own, space->ranks, &key, NULL) || cs_llm_spec_world(&own) != space->ranks))
+        return cs_fail(error, "%s: the global batch follows from a layout that does not fill these %d GPUs; give it with --set batch.global=N", workload, space->ranks);
+    base->global_batch = own.global_batch;
+    base->dp = is_pinned(space, "parallel.dp") ? base->dp : 0;
+    base->sequence_parallel |= !is_pinned(space, "parallel.sequence_parallel");
+    space->resets_shard_size = base->shard_size && !is_pinned(space, "parallel.shard_size");
+    space->resets_stage_layers = base->listed_stages && !is_pinned(space, "parallel.stage_layers");
+    base->shard_size *= !space->resets_shard_size;
+    base->listed_stages *= !space->resets_stage_layers;
+    return TRUE;
+}
+
+CsPlanSpace *cs_plan_space_new(const char *workload, const CsTopology *topology, const GPtrArray *settings, GError **error)
+{
+    g_autoptr(CsPlanSpace) space = g_new0(CsPlanSpace, 1);
+    space->settings = settings;
+    space->ranks = cs_topology_ranks(topology);
+    space->choices = g_array_new(FALSE, FALSE, sizeof(CsLayoutChoice));
+    if (!read_base(space, workload, error))
+        return NULL;
+    g_autoptr(GError) refusal = NULL;
+    list_choices(space, topology->node.gpus * topology->nvlink_domain, &refusal);
+    if (space->choices->len)
+        return g_steal_pointer(&space);
+    cs_fail(error, "no layout of %s fills %d GPUs with a global batch of %d%s%s", workload, space->ranks, space->base.global_batch,
+            refusal ? "; of the first that was tried: " : "", refusal ? refusal->message : "");
+    return NULL;
+}
+
+void cs_plan_space_free(CsPlanSpace *space)
+{
+    g_array_unref(space->choices);
+    g_free(space);
+}
+
+void cs_plan_space_spec(const CsPlanSpace *space, int index, CsLlmSpec *spec)
+{
+    make_spec(space, g_array_index(space->choices, CsLayoutChoice, index).values, spec, NULL);
+}
+
+GStrv cs_plan_space_assignments(const CsPlanSpace *space, int index)
+{
+    const int *values = g_array_index(space->choices, CsLayoutChoice, index).values;
+    GPtrArray *all = g_ptr_array_new();
+    CsLlmSpec spec;
+    cs_plan_space_spec(space, index, &spec);
+    g_ptr_array_add(all, g_strdup_printf("parallel.dp=%d", spec.dp));
+    for (int key = 0; key < CS_PLAN_KEYS; key++)
+        if (key != EP || spec.model.experts)
+            g_ptr_array_add(all, keys[key].names ? g_strdup_printf("%s=%s", keys[key].path, keys[key].names[values[key]])
+                                                 : g_strdup_printf("%s=%d", keys[key].path, values[key]));
+    if (spec.sequence_parallel)
+        g_ptr_array_add(all, g_strdup("parallel.sequence_parallel=true"));
+    if (space->resets_shard_size)
+        g_ptr_array_add(all, g_strdup("parallel.shard_size=null"));
+    if (space->resets_stage_layers)
+        g_ptr_array_add(all, g_strdup("parallel.stage_layers=null"));
+    g_ptr_array_add(all, g_strdup_printf("batch.global=%d", spec.global_batch));
+    g_ptr_array_add(all, NULL);
+    return (GStrv)g_ptr_array_free(all, FALSE);
+}

@@ -1,0 +1,31 @@
+/* The layouts that a plan chooses from: every valid one that fills the cluster and keeps the global batch.
+ *
+ * tp stays inside an NVLink domain or a node, and brings sequence parallelism; cp and the micro-batch are powers of two;
+ * virtual stages split the layers evenly. A key that was given with --set keeps its value. */
+#pragma once
+
+#include "base/settings.h"
+#include "workload/llm/spec.h"
+
+enum { CS_PLAN_KEYS = 8 };
+
+typedef struct {
+    int values[CS_PLAN_KEYS];
+} CsLayoutChoice;
+
+typedef struct {
+    CsLlmSpec base; /* as the file has it, with its global batch worked out */
+    CsPassOptions passes;
+    const GPtrArray *settings;
+    int ranks;
+    gboolean resets_shard_size, resets_stage_layers; /* the file has them, and they suit its own layout only */
+    GArray *choices;                                 /* CsLayoutChoice */
+} CsPlanSpace;
+
+CsPlanSpace *cs_plan_space_new(const char *workload, const CsTopology *topology, const GPtrArray *settings, GError **error);
+void cs_plan_space_free(CsPlanSpace *space);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsPlanSpace, cs_plan_space_free)
+
+/* A choice as a complete layout, and as the assignments that make it of the workload. */
+void cs_plan_space_spec(const CsPlanSpace *space, int index, CsLlmSpec *spec);
+GStrv cs_plan_space_assignments(const CsPlanSpace *space, int index);

@@ -1,0 +1,35 @@
+/* Published training runs: the other half of what the shipped kernel tables are fitted to. docs/accuracy.md describes
+ * the file. */
+#pragma once
+
+#include "cost/estimator.h"
+
+typedef struct {
+    char *name, *family;
+    char *kin; /* families that differ only in their GPU share this, and are left out of a fit together */
+    CsTopology *topology;
+    CsDoc *workload;
+    double step_us;
+    double allocated_bytes, peer_step_us; /* 0 where they were not published */
+} CsPublishedRun;
+
+/* An array that owns its CsPublishedRuns. */
+GPtrArray *cs_published_load(const char *path, GError **error);
+
+typedef struct {
+    CsKernel kernel;
+    double count;
+} CsKernelCount;
+
+/* A simulated step, and the kernels of its critical path. To first order, other tables change it by what they change
+ * in those, which is what lets a fit try thousands of tables for each simulation. */
+typedef struct {
+    double step_us, rest_us; /* the latter is what those kernels leave */
+    gint64 peak_bytes;
+    GArray *kernels; /* CsKernelCount */
+} CsStepOutline;
+
+gboolean cs_published_simulate(const CsPublishedRun *run, const CsKernelTables *tables, CsStepOutline *outline,
+                               GError **error);
+double cs_step_outline_predict(const CsStepOutline *outline, const CsKernelTables *tables, const CsGpu *gpu);
+void cs_step_outline_clear(CsStepOutline *outline);
