@@ -35,6 +35,10 @@ subdir('src')
 subdir('src/bench')
 
 collsim = executable('collsim', cli_sources, dependencies: library_dep, install: true)
+if bench_found
+  bench = executable('collsim-bench', kernels, dependencies: [bench_host_dep, cuda_libraries], install: true,
+                     install_rpath: toolkit == '/usr' ? '' : toolkit / 'lib64')
+endif
 executable('collsim-refit', 'src/cli/refit.c', dependencies: library_dep)
 executable('collsim-refit-training', 'src/cli/refit_training.c', dependencies: library_dep)
 

@@ -17,6 +17,7 @@ static const struct {
     {"topology", topology_tests},
     {"fitted", fitted_tests},
     {"inductor", inductor_tests},
+    {"kernel", kernel_tests},
     {"nccl", nccl_tests},
     {"engine", engine_tests},
     {"fuse", fuse_tests},
@@ -29,11 +30,13 @@ static const struct {
     {"schedule", schedule_tests},
     {"durability", durability_tests},
     {"store", store_tests},
+    {"plan", plan_tests},
     {"share", share_tests},
     {"share_mpi", share_mpi_tests},
     {"sweep", sweep_tests},
     {"fx", fx_tests},
     {"graph_yaml", graph_yaml_tests},
+    {"llm", llm_tests},
 };
 
 int main(int argc, char **argv)

@@ -10,6 +10,7 @@ suites = {
   'cluster/topology': ['unit'],
   'cost/fitted': ['unit'],
   'cost/inductor': ['unit', 'reference'],
+  'cost/kernel': ['unit'],
   'cost/nccl': ['unit', 'reference'],
   'engine/engine': ['unit'],
   'graph/fuse': ['unit'],
@@ -22,11 +23,13 @@ suites = {
   'schedule/schedule': ['unit', 'reference'],
   'store/durability': ['unit'],
   'store/store': ['unit'],
+  'study/plan': ['unit'],
   'study/share': ['unit'],
   'study/share_mpi': ['unit'],
   'study/sweep': ['unit'],
   'workload/fx': ['unit', 'reference'],
   'workload/graph_yaml': ['unit'],
+  'workload/llm': ['unit', 'reference'],
 }
 
 sources = files('databases.c', 'evaluate.c', 'main.c', 'random_graph.c', 'support.c')

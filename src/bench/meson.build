@@ -46,5 +46,3 @@ kernels = custom_target(
   'kernels.o', input: 'kernels.cu', output: 'kernels.o', depend_files: 'kernels.h',
   command: [nvcc, '-O2', '-arch=all-major', '-Xcompiler', '-fPIC,-fno-exceptions,-fno-threadsafe-statics',
             get_option('werror') ? ['-Werror', 'all-warnings'] : [], '-c', '@INPUT@', '-o', '@OUTPUT@'])
-bench = executable('collsim-bench', kernels, dependencies: [bench_host_dep, cuda_libraries], install: true,
-                   install_rpath: toolkit == '/usr' ? '' : toolkit / 'lib64')

@@ -7,6 +7,7 @@ extern const CsCommand cs_estimate_command;
 extern const CsCommand cs_inspect_command;
 extern const CsCommand cs_simulate_command;
 extern const CsCommand cs_sweep_command;
+extern const CsCommand cs_plan_command;
 extern const CsCommand cs_calibrate_run_command;
 extern const CsCommand cs_calibrate_fit_command;
 extern const CsCommand cs_calibrate_show_command;
@@ -36,6 +37,7 @@ static const CsCommand *const cs_commands[] = {
     &cs_inspect_command,
     &cs_simulate_command,
     &cs_sweep_command,
+    &cs_plan_command,
     &cs_calibrate_run_command,
     &cs_calibrate_fit_command,
     &cs_calibrate_show_command,

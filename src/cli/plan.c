@@ -22,7 +22,8 @@ static gboolean run(CsCli *cli, GError **error)
     wanted.prune = !exhaustive;
     /* The plan's own settings would be warned of as the user's, in the layouts where they do nothing. */
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    study.spec.base = (CsScenarioSpec){(const char *const *)cli->arguments, topology, estimator, limit, cli->settings, warnings};
+    study.spec.base =
+        (CsScenarioSpec){(const char *const *)cli->arguments, topology, estimator, limit, cli->settings, warnings};
     g_autoptr(CsRunner) runner = cs_cli_study_begin(cli, &study, error);
     g_auto(CsPlan) plan = {0};
     if (!runner)
@@ -36,6 +37,11 @@ static gboolean run(CsCli *cli, GError **error)
     return ok;
 }
 
-const CsCommand cs_plan_command = {"plan", "WORKLOAD --topology T",
-                                   "Search an LLM's parallel layouts for the fastest that fit; --set pins a key",
-                                   "collsim plan llama3-70b --topology dgx-h100 --set topology.nodes=64 --set batch.global=512", 1, 1, run};
+const CsCommand cs_plan_command = {
+    "plan",
+    "WORKLOAD --topology T",
+    "Search an LLM's parallel layouts for the fastest that fit; --set pins a key",
+    "collsim plan llama3-70b --topology dgx-h100 --set topology.nodes=64 --set batch.global=512",
+    1,
+    1,
+    run};

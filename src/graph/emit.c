@@ -163,7 +163,7 @@ static gboolean emit_communication(Emitter *emitter, int index, GError **error)
 {
     const CsNode *node = cs_graph_node(emitter->graph, index);
     CsTask task = task_for(node);
-CsConnection connection = {CS_TASK_COLLECTIVE, node->comm.group, 0};
+    CsConnection connection = {CS_TASK_COLLECTIVE, node->comm.group, 0};
     if (!cs_node_is_collective(node))
         connection =
             (CsConnection){node->op->form == CS_FORM_SEND ? CS_TASK_SEND : CS_TASK_RECV, CS_NONE, node->comm.peer};
@@ -201,7 +201,7 @@ static void emit_free(Emitter *emitter, int index)
         allocate(emitter, index, emitter->task_of[node->inputs.items[0]]);
     } else if (node->op->form == CS_FORM_EMPTY) {
         CsTask task = task_for(node);
-task.fixed_ns = 0;
+        task.fixed_ns = 0;
         attach(emitter, index, cs_role_add_task(emitter->role, &task));
     }
 }

@@ -48,8 +48,8 @@ typedef struct {
     double memory_bound, flops; /* of an opaque op */
     const CsKernel *work;       /* its arithmetic and traffic, where they do not follow from the shapes; or NULL */
     CsMemoryUse use;
-int micro_batch; /* these two as in CsTask */
-const char *phase;
+    int micro_batch; /* these two as in CsTask */
+    const char *phase;
     CsNodeCall comm;
 } CsNode;
 

@@ -10,8 +10,15 @@
 static const double least_loss = 0.03;
 
 static const char *const shown_keys[][2] = {
-    {"parallel.dp", "dp"}, {"parallel.tp", "tp"}, {"parallel.pp", "pp"}, {"parallel.virtual_stages", "virtual"}, {"parallel.cp", "cp"},
-    {"parallel.ep", "ep"}, {"parallel.sharding", "sharding"}, {"batch.micro", "micro"}, {"runtime.recompute", "recompute"},
+    {"parallel.dp", "dp"},
+    {"parallel.tp", "tp"},
+    {"parallel.pp", "pp"},
+    {"parallel.virtual_stages", "virtual"},
+    {"parallel.cp", "cp"},
+    {"parallel.ep", "ep"},
+    {"parallel.sharding", "sharding"},
+    {"batch.micro", "micro"},
+    {"runtime.recompute", "recompute"},
 };
 
 /* The largest of the bubble and each group's exposed time. Waiting in a pipeline's transfers, or for its last stage at
@@ -27,7 +34,8 @@ static char *name_bottleneck(const CsResult *result)
         for (guint j = 0; j < rows->len; j++)
             if (!strcmp(g_array_index(rows, CsCollectiveRow, j).group, group))
                 share += (double)g_array_index(rows, CsCollectiveRow, j).exposed_ns / (double)result->summary.step_ns;
-        if (share > most && strcmp(group, "p2p") != 0 && strcmp(group, "world") != 0 && strcmp(group, "embedding") != 0) {
+        if (share > most && strcmp(group, "p2p") != 0 && strcmp(group, "world") != 0 &&
+            strcmp(group, "embedding") != 0) {
             most = share;
             worst = group;
         }
@@ -63,7 +71,8 @@ static void add_layout(CsTable *table, const CsPoint *point)
 /* Each row has the layout, then the run's summary if `with_summary`, then the bottleneck and the settings. */
 static CsTable *tabulate(const CsPlan *plan, gboolean with_summary)
 {
-    static const char *const titles[][2] = {{"step_time_us", "step time"}, {"mfu", "MFU"}, {"peak_memory_bytes", "peak memory"}};
+    static const char *const titles[][2] = {
+        {"step_time_us", "step time"}, {"mfu", "MFU"}, {"peak_memory_bytes", "peak memory"}};
     CsTable *table = cs_table_new();
     cs_table_add_column(table, "place", "");
     for (gsize i = 0; i < G_N_ELEMENTS(shown_keys); i++)
@@ -109,14 +118,16 @@ static void write_json(GString *out, const CsPlan *plan)
 
 static void write_text(GString *out, const CsPlan *plan)
 {
-    g_string_append_printf(out, "%d layouts at a global batch of %d: %d cannot fit, %d cannot be among the fastest, %u simulated.\n",
-                           plan->layouts, plan->global_batch, plan->too_large, plan->too_slow, plan->study->points->len);
+    g_string_append_printf(
+        out, "%d layouts at a global batch of %d: %d cannot fit, %d cannot be among the fastest, %u simulated.\n",
+        plan->layouts, plan->global_batch, plan->too_large, plan->too_slow, plan->study->points->len);
     g_autoptr(CsTable) table = tabulate(plan, TRUE);
     g_autofree char *title = g_strdup_printf("The fastest that fit in %s", cs_units_size(plan->limit_bytes).text);
     cs_render_section(out, title, table);
     for (guint i = 0; i < plan->fastest->len; i++) {
         g_autofree char *line = set_line(g_ptr_array_index(plan->fastest, i));
-        g_string_append_printf(out, "%s%u: %s\n", i ? "" : "\nTo simulate one, give the same workload and options, and:\n", i + 1, line);
+        g_string_append_printf(out, "%s%u: %s\n",
+                               i ? "" : "\nTo simulate one, give the same workload and options, and:\n", i + 1, line);
     }
 }
 

@@ -19,7 +19,8 @@ START_TEST(shape_decides_how_near_a_kernel_comes_to_the_peak)
     ck_assert(share_of_peak(model, cs_kernel_matmul(CS_DTYPE_BF16, 8192, 8192, 128, 1, 2)) < 0.7 * square);
     ck_assert(share_of_peak(model, cs_kernel_matmul(CS_DTYPE_BF16, 64, 8192, 8192, 1, 2)) < 0.5 * square);
     ck_assert(share_of_peak(model, cs_kernel_matmul(CS_DTYPE_BF16, 128, 8192, 8192, 64, 2)) < 0.7 * square);
-    CsAttentionShape shape = {CS_FLASH3, FALSE, TRUE, 32, 8192, 8192, 128, 128}, back = shape, old = shape, brief = shape;
+    CsAttentionShape shape = {CS_FLASH3, FALSE, TRUE, 32, 8192, 8192, 128, 128}, back = shape, old = shape,
+                     brief = shape;
     back.backward = TRUE;
     old.kind = CS_FLASH2;
     brief.queries = brief.keys = 512;
@@ -42,12 +43,15 @@ START_TEST(no_kernel_beats_the_data_sheet_or_a_smaller_one)
             for (int side = 0; side < 3; side++)
                 sides[side] = (gint64)exp2(g_rand_double_range(random, 0, 16));
             CsDtype dtype = g_rand_boolean(random) ? CS_DTYPE_BF16 : CS_DTYPE_FP8;
-            CsKernel product = cs_kernel_matmul(dtype, sides[0], sides[1], sides[2], 1, 2), copy = {.bytes = product.bytes};
+            CsKernel product = cs_kernel_matmul(dtype, sides[0], sides[1], sides[2], 1, 2),
+                     copy = {.bytes = product.bytes};
             ck_assert(share_of_peak(model, product) < 1);
             ck_assert(1e6 * copy.bytes / time_us(model, copy) < model->topology->gpu.memory_bandwidth);
-            ck_assert(1e3 * time_us(model, copy) >= copy.bytes * cs_kernel_byte_ns(&model->kernels, &model->topology->gpu));
+            ck_assert(1e3 * time_us(model, copy) >=
+                      copy.bytes * cs_kernel_byte_ns(&model->kernels, &model->topology->gpu));
             sides[round % 3]++;
-            ck_assert(time_us(model, cs_kernel_matmul(dtype, sides[0], sides[1], sides[2], 1, 2)) > time_us(model, product));
+            ck_assert(time_us(model, cs_kernel_matmul(dtype, sides[0], sides[1], sides[2], 1, 2)) >
+                      time_us(model, product));
         }
     }
 }
@@ -57,7 +61,8 @@ static void write_runs(const double *seconds)
 {
     const char *text = "run,family,gpu,nodes,node_gpus,layers,hidden,heads,vocab,seq_len,micro_batch,step_time_s\n";
     for (int i = 0; i < 4; i++)
-        text = format("%sr%d,%s,h100-sxm,1,8,2,%d,16,1024,512,16,%.9f\n", text, i, i % 2 ? "odd-h100-sxm" : "even", 2048 * (i + 1), seconds[i]);
+        text = format("%sr%d,%s,h100-sxm,1,8,2,%d,16,1024,512,16,%.9f\n", text, i, i % 2 ? "odd-h100-sxm" : "even",
+                      2048 * (i + 1), seconds[i]);
     write_file("runs.csv", text);
 }
 
@@ -85,6 +90,7 @@ END_TEST
 
 void kernel_tests(Suite *suite)
 {
-    add_unit_tests(suite, shape_decides_how_near_a_kernel_comes_to_the_peak, no_kernel_beats_the_data_sheet_or_a_smaller_one,
+    add_unit_tests(suite, shape_decides_how_near_a_kernel_comes_to_the_peak,
+                   no_kernel_beats_the_data_sheet_or_a_smaller_one,
                    the_training_fit_finds_a_hidden_rate_and_leaves_a_family_out);
 }

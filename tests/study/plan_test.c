@@ -6,24 +6,28 @@ static const char dense[] = "kind: llm\n"
                             "model: {layers: 4, hidden: 4096, heads: 4, vocab: 32000, gated_mlp: true}\n"
                             "batch: {global: 16, sequence: 2048}\n";
 
-static const char mixture[] = "kind: llm\n"
-                              "model: {layers: 2, hidden: 2048, heads: 2, vocab: 8000, experts: 4, top_k: 2, tied_embeddings: true}\n"
-                              "batch: {global: 8, sequence: 1024}\n"
-                              "parallel: {pipeline: zero_bubble}\n"
-                              "runtime: {tp_overlap: true}\n";
+static const char mixture[] =
+    "kind: llm\n"
+    "model: {layers: 2, hidden: 2048, heads: 2, vocab: 8000, experts: 4, top_k: 2, tied_embeddings: true}\n"
+    "batch: {global: 8, sequence: 1024}\n"
+    "parallel: {pipeline: zero_bubble}\n"
+    "runtime: {tp_overlap: true}\n";
 
 static const char cluster[] = "extends: dgx-h100\nnodes: 2\nnode: {gpus: 4}\nnetwork: {nics: 2}\n";
 
 static const CsDoc *plan(const char *workload, const char *options)
 {
-    return collsim_json(format("plan %s --topology %s --no-store %s", write_file("job.yaml", workload), write_file("cluster.yaml", cluster), options));
+    return collsim_json(format("plan %s --topology %s --no-store %s", write_file("job.yaml", workload),
+                               write_file("cluster.yaml", cluster), options));
 }
 
 START_TEST(pruning_loses_nothing)
 {
-    static const char *const cases[][2] = {{dense, "--memory-limit 7G --set batch.micro=1"}, {mixture, "--top 3 --set runtime.recompute=none"}};
+    static const char *const cases[][2] = {{dense, "--memory-limit 7G --set batch.micro=1"},
+                                           {mixture, "--top 3 --set runtime.recompute=none"}};
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-        const CsDoc *pruned = plan(cases[i][0], cases[i][1]), *whole = plan(cases[i][0], format("%s --no-prune", cases[i][1]));
+        const CsDoc *pruned = plan(cases[i][0], cases[i][1]),
+                    *whole = plan(cases[i][0], format("%s --no-prune", cases[i][1]));
         assert_near(number_at(whole, "simulated"), number_at(pruned, "layouts"), 0);
         ck_assert(number_at(pruned, "simulated") < number_at(pruned, "layouts") / 2);
         ck_assert(i || number_at(pruned, "pruned_by_memory") > 0);
@@ -46,39 +50,52 @@ START_TEST(no_layout_beats_its_limits)
         CsProbe probe;
         cs_plan_space_spec(space, index, &spec);
         ck_assert(cs_probe_run(&spec, &space->passes, model, TRUE, &probe, NULL));
-        CsLayoutLimits rough = cs_layout_limits_rough(&spec, &probe), close = cs_layout_limits_close(&spec, &probe, model);
+        CsLayoutLimits rough = cs_layout_limits_rough(&spec, &probe),
+                       close = cs_layout_limits_close(&spec, &probe, model);
         g_auto(GStrv) assignments = cs_plan_space_assignments(space, index);
         g_autofree char *line = g_strjoinv(" ", assignments);
         g_autoptr(GPtrArray) settings = cs_settings_parse((const char *const *)assignments, NULL);
-        g_autoptr(CsScenario) scenario = cs_scenario_new(&(CsScenarioSpec){workloads, "cluster.yaml", .settings = settings}, NULL);
+        g_autoptr(CsScenario) scenario =
+            cs_scenario_new(&(CsScenarioSpec){workloads, "cluster.yaml", .settings = settings}, NULL);
         g_autoptr(GPtrArray) results = cs_scenario_simulate(scenario, (CsSpan){(int[]){CS_SCHEDULE_PROGRAM}, 1}, NULL);
         const CsSummary *step = &cs_results_best(results)->summary;
-        ck_assert_msg(rough.ns <= close.ns + 1 && close.ns <= step->step_ns && close.ns > step->step_ns / 4, "time: %s", line);
-        ck_assert_msg(rough.bytes <= close.bytes && close.bytes <= step->peak_bytes && close.bytes > step->peak_bytes / 4, "memory: %s", line);
+        ck_assert_msg(rough.ns <= close.ns + 1 && close.ns <= step->step_ns && close.ns > step->step_ns / 4,
+                      "%s: %g and %g ns under %g", line, (double)rough.ns, (double)close.ns, (double)step->step_ns);
+        ck_assert_msg(rough.bytes <= close.bytes && close.bytes <= step->peak_bytes &&
+                          close.bytes > step->peak_bytes / 4,
+                      "memory: %s", line);
     }
 }
 END_TEST
 
 START_TEST(a_layout_comes_back_from_its_line_and_keeps_what_was_pinned)
 {
-    const CsDoc *results = at(plan(format("%sparallel: {dp: 64, shard_size: 32, sharding: fsdp}\n", dense), "--set parallel.pp=2"), "results");
+    const CsDoc *results =
+        at(plan(format("%sparallel: {dp: 64, shard_size: 32, sharding: fsdp}\n", dense), "--set parallel.pp=2"),
+           "results");
     for (int i = 0; i < cs_doc_length(results); i++) {
         const CsDoc *found = cs_doc_at(results, i);
-        const CsDoc *again = at(collsim_json(format("simulate job.yaml --topology cluster.yaml --no-store %s", text_at(found, "set"))), "results.0");
+        const CsDoc *again =
+            at(collsim_json(format("simulate job.yaml --topology cluster.yaml --no-store %s", text_at(found, "set"))),
+               "results.0");
         assert_contains(text_at(found, "set"), "parallel.pp=2 ");
         assert_contains(text_at(found, "set"), "batch.global=16");
         ck_assert_str_eq(text_at(again, "step_time_us"), text_at(found, "step_time_us"));
         ck_assert(!i || number_at(found, "step_time_us") >= number_at(cs_doc_at(results, i - 1), "step_time_us"));
     }
-    assert_contains(text_at(plan(dense, "--set parallel.pp=4 --set batch.global=2"), "results.0.bottleneck"), "pipeline bubble");
-    assert_contains(text_at(plan(dense, "--set parallel.dp=8 --set topology.network.nic_bandwidth=10Gb/s"), "results.0.bottleneck"), "dp communication");
+    assert_contains(text_at(plan(dense, "--set parallel.pp=4 --set batch.global=2"), "results.0.bottleneck"),
+                    "pipeline bubble");
+    assert_contains(
+        text_at(plan(dense, "--set parallel.dp=8 --set topology.network.nic_bandwidth=10Gb/s"), "results.0.bottleneck"),
+        "dp communication");
 }
 END_TEST
 
 START_TEST(a_plan_says_why_it_finds_nothing)
 {
     ck_assert_int_eq(cs_doc_length(at(plan(dense, "--memory-limit 1G"), "results")), 0);
-    assert_contains(collsim("plan job.yaml --topology cluster.yaml --memory-limit 1G").err, "the leanest needs at least");
+    assert_contains(collsim("plan job.yaml --topology cluster.yaml --memory-limit 1G").err,
+                    "the leanest needs at least");
     expect_refusal("plan job.yaml --topology cluster.yaml --set parallel.tp=3", 2, "no layout", NULL);
     expect_refusal("plan fsdp-mlp --topology dgx-h100", 2, "kind llm", NULL);
     expect_refusal("plan llama3-70b --topology dgx-h100", 2, "batch.global", NULL);
@@ -90,12 +107,14 @@ START_TEST(shares_of_a_plan_hold_its_best_layout_between_them)
     double best = number_at(plan(dense, "--top 1"), "results.0.step_time_us");
     const CsDoc *first = plan(dense, "--top 1 --share 0/2"), *second = plan(dense, "--top 1 --share 1/2");
     assert_near(fmin(number_at(first, "results.0.step_time_us"), number_at(second, "results.0.step_time_us")), best, 0);
-    assert_near(number_at(first, "layouts") + number_at(second, "layouts"), number_at(plan(dense, "--top 1"), "layouts"), 0);
+    assert_near(number_at(first, "layouts") + number_at(second, "layouts"),
+                number_at(plan(dense, "--top 1"), "layouts"), 0);
 }
 END_TEST
 
 void plan_tests(Suite *suite)
 {
-    add_unit_tests(suite, pruning_loses_nothing, no_layout_beats_its_limits, a_layout_comes_back_from_its_line_and_keeps_what_was_pinned,
-                   a_plan_says_why_it_finds_nothing, shares_of_a_plan_hold_its_best_layout_between_them);
+    add_unit_tests(suite, pruning_loses_nothing, no_layout_beats_its_limits,
+                   a_layout_comes_back_from_its_line_and_keeps_what_was_pinned, a_plan_says_why_it_finds_nothing,
+                   shares_of_a_plan_hold_its_best_layout_between_them);
 }

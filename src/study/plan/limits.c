@@ -21,7 +21,8 @@ static void add_blocks(StageCost *stage, const CsLlmSpec *spec, const CsProbe *p
     stage->saved_bytes += (double)block->saved_bytes * count;
     for (int weights = 0; weights < CS_WEIGHT_KINDS && !borrows; weights++) {
         CsResidence each = cs_llm_state_residence(spec, weights);
-        stage->resident_bytes += (each.weights + each.gradients + each.optimizer) * (double)block->parameters[weights] * count;
+        stage->resident_bytes +=
+            (each.weights + each.gradients + each.optimizer) * (double)block->parameters[weights] * count;
     }
     if (!count || kind == CS_BLOCK_EMBEDDING || kind == CS_BLOCK_LOSS)
         return;
@@ -35,7 +36,8 @@ static StageCost *cost_stages(const CsLlmSpec *spec, const CsProbe *probe)
     int count = cs_llm_spec_stages(spec);
     StageCost *stages = g_new0(StageCost, count);
     for (int stage = 0, first = 0; stage < count; stage++) {
-        int layers = cs_llm_layout_stage_layers(spec, stage), dense = CLAMP(spec->model.dense_layers - first, 0, layers);
+        int layers = cs_llm_layout_stage_layers(spec, stage),
+            dense = CLAMP(spec->model.dense_layers - first, 0, layers);
         add_blocks(&stages[stage], spec, probe, CS_BLOCK_EMBEDDING, stage == 0);
         add_blocks(&stages[stage], spec, probe, CS_BLOCK_DENSE, dense);
         add_blocks(&stages[stage], spec, probe, CS_BLOCK_MIXTURE, layers - dense);
@@ -62,13 +64,14 @@ CsLayoutLimits cs_layout_limits_rough(const CsLlmSpec *spec, const CsProbe *prob
 }
 
 typedef struct {
-    int next;                       /* turn */
-    double gather_ns, reduce_ns;    /* for each parameter */
-    double now, gathered, reduced;  /* clocks of the compute stream, and of the data-parallel one for each use alone */
+    int next;                      /* turn */
+    double gather_ns, reduce_ns;   /* for each parameter */
+    double now, gathered, reduced; /* clocks of the compute stream, and of the data-parallel one for each use alone */
     double talking, live, peak;
 } Rank;
 
-static double time_for_each(const CsGraph *graph, CsCostModel *model, int group, int rank, CsCall call, double parameters)
+static double time_for_each(const CsGraph *graph, CsCostModel *model, int group, int rank, CsCall call,
+                            double parameters)
 {
     if (group == CS_NONE || !parameters)
         return 0;
@@ -96,13 +99,15 @@ static Rank *prepare_ranks(const CsLlmSpec *spec, const StageCost *stages, CsCos
         }
         rank->gather_ns = time_for_each(graph, model, mesh.shards[CS_DENSE], index * mesh.stage_stride,
                                         (CsCall){CS_ALL_GATHER, .dtype = cs_llm_spec_dtype(spec)}, parameters);
-        rank->reduce_ns = time_for_each(graph, model, sharded ? mesh.shards[CS_DENSE] : mesh.replicas[CS_DENSE], index * mesh.stage_stride,
-                                        (CsCall){sharded ? CS_REDUCE_SCATTER : CS_ALL_REDUCE, .dtype = spec->grad_dtype}, parameters);
+        rank->reduce_ns = time_for_each(
+            graph, model, sharded ? mesh.shards[CS_DENSE] : mesh.replicas[CS_DENSE], index * mesh.stage_stride,
+            (CsCall){sharded ? CS_REDUCE_SCATTER : CS_ALL_REDUCE, .dtype = spec->grad_dtype}, parameters);
     }
     return ranks;
 }
 
-/* The parameters that have to arrive before a turn can end. FSDP without a pipeline gathers each layer for each turn. */
+/* The parameters that have to arrive before a turn can end. FSDP without a pipeline gathers each layer for each turn.
+ */
 static double gathered_for(const CsLlmSpec *spec, const StageCost *stage, const CsTurn *turn)
 {
     if (turn->phase == CS_FORWARD && turn->micro_batch == 0)
@@ -144,7 +149,8 @@ CsLayoutLimits cs_layout_limits_close(const CsLlmSpec *spec, const CsProbe *prob
             if (rank->next == (int)own->len || cs_llm_turn(own, rank->next)->start != clock)
                 continue;
             const CsTurn *turn = cs_llm_turn(own, rank->next++);
-            play_turn(spec, &stages[turn->stage], turn, turn->phase == CS_WEIGHT_GRAD ? 0 : ends[turn->micro_batch], rank);
+            play_turn(spec, &stages[turn->stage], turn, turn->phase == CS_WEIGHT_GRAD ? 0 : ends[turn->micro_batch],
+                      rank);
             if (turn->phase != CS_WEIGHT_GRAD)
                 ends[turn->micro_batch] = rank->now;
             ns = fmax(ns, fmax(rank->now, fmax(rank->reduced, rank->talking)));

@@ -37,7 +37,9 @@ static void enqueue(Search *search, int layout, gboolean close)
     CsLlmSpec spec;
     cs_plan_space_spec(search->space, layout, &spec);
     const CsProbe *probe = search->options.prune ? find_probe(search, &spec, NULL) : NULL;
-    CsLayoutLimits limits = !probe ? (CsLayoutLimits){0} : close ? cs_layout_limits_close(&spec, probe, search->model) : cs_layout_limits_rough(&spec, probe);
+    CsLayoutLimits limits = !probe  ? (CsLayoutLimits){0}
+                            : close ? cs_layout_limits_close(&spec, probe, search->model)
+                                    : cs_layout_limits_rough(&spec, probe);
     search->close[layout] = close;
     if (limits.bytes <= search->plan->limit_bytes) {
         cs_heap_push(&search->queue, limits.ns, layout);
@@ -98,7 +100,8 @@ static gboolean search_space(Search *search, CsRunner *runner, const CsRunnerSpe
         enqueue(search, layout, !search->options.prune);
     }
     gboolean stored = TRUE, stopped = FALSE;
-    for (gint64 cutoff_ns = CS_TOO_LARGE; stored && !stopped && add_wave(search, cutoff_ns, search->options.prune ? MAX(WAVE, spec->jobs) : G_MAXINT);) {
+    for (gint64 cutoff_ns = CS_TOO_LARGE;
+         stored && !stopped && add_wave(search, cutoff_ns, search->options.prune ? MAX(WAVE, spec->jobs) : G_MAXINT);) {
         stored = cs_runner_evaluate(runner, plan->study, error);
         stopped = !cs_point_is_done(cs_study_point(plan->study, plan->study->points->len - 1));
         cutoff_ns = rank_points(plan, search->options.top);
@@ -108,7 +111,8 @@ static gboolean search_space(Search *search, CsRunner *runner, const CsRunnerSpe
 }
 
 /* The first layout stands for the inputs, as the workload's own may not suit the cluster. */
-static CsScenario *load_first(const CsPlanSpace *space, CsScenarioSpec spec, char **identity, const CsRunner *runner, GError **error)
+static CsScenario *load_first(const CsPlanSpace *space, CsScenarioSpec spec, char **identity, const CsRunner *runner,
+                              GError **error)
 {
     g_auto(GStrv) assignments = cs_plan_space_assignments(space, 0);
     g_autoptr(GPtrArray) own = cs_settings_parse((const char *const *)assignments, error);
@@ -123,18 +127,21 @@ static CsScenario *load_first(const CsPlanSpace *space, CsScenarioSpec spec, cha
     return cs_scenario_load(&spec, error);
 }
 
-gboolean cs_plan_run(CsPlan *plan, CsRunner *runner, const CsRunnerSpec *spec, const char *name, CsPlanOptions options, GError **error)
+gboolean cs_plan_run(CsPlan *plan, CsRunner *runner, const CsRunnerSpec *spec, const char *name, CsPlanOptions options,
+                     GError **error)
 {
     const CsScenarioSpec *base = &spec->base;
     g_autoptr(CsTopology) topology = cs_topology_load(base->topology, base->settings, base->warnings, error);
-    g_autoptr(CsPlanSpace) space = topology ? cs_plan_space_new(base->workloads[0], topology, base->settings, error) : NULL;
+    g_autoptr(CsPlanSpace) space =
+        topology ? cs_plan_space_new(base->workloads[0], topology, base->settings, error) : NULL;
     g_autofree char *inputs = NULL;
     g_autoptr(CsScenario) first = space ? load_first(space, *base, &inputs, runner, error) : NULL;
     if (!first)
         return FALSE;
     g_autofree char *identity = g_strdup_printf("%s %u %d %d", inputs, space->choices->len, options.top, options.prune);
-    *plan = (CsPlan){cs_study_new("plan", name, identity, space->choices->len), g_ptr_array_new(), .limit_bytes = first->request.memory_limit,
-                     .least_bytes = CS_TOO_LARGE, .global_batch = space->base.global_batch};
+    *plan = (CsPlan){cs_study_new("plan", name, identity, space->choices->len), g_ptr_array_new(),
+                     .limit_bytes = first->request.memory_limit, .least_bytes = CS_TOO_LARGE,
+                     .global_batch = space->base.global_batch};
     g_autoptr(GHashTable) probes = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
     g_autofree int *close = cs_ints_filled((int)space->choices->len, FALSE);
     Search search = {plan, space, first->model, options, first->interference, probes, .close = close};

@@ -14,13 +14,14 @@ typedef struct {
 
 typedef struct {
     CsStudy *study;
-    GPtrArray *fastest; /* CsPoint: those that fit, fastest first */
+    GPtrArray *fastest;               /* CsPoint: those that fit, fastest first */
     int layouts, too_large, too_slow; /* in this process's share, and of them, pruned */
     gint64 limit_bytes, least_bytes;  /* the latter is what the leanest layout needs at least */
     int global_batch;
 } CsPlan;
 
 /* `runner` was made from `spec`. `plan` holds what was found even if the database failed. */
-gboolean cs_plan_run(CsPlan *plan, CsRunner *runner, const CsRunnerSpec *spec, const char *name, CsPlanOptions options, GError **error);
+gboolean cs_plan_run(CsPlan *plan, CsRunner *runner, const CsRunnerSpec *spec, const char *name, CsPlanOptions options,
+                     GError **error);
 void cs_plan_clear(CsPlan *plan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CsPlan, cs_plan_clear)

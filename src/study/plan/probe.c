@@ -15,20 +15,28 @@ typedef struct {
 
 static const char mark[] = "mark";
 
+/* Its inputs are of the types that the block declares. */
+static void add_segment(CsInstance *instance, CsGraph *graph)
+{
+    int ports[CS_PORTS];
+    for (int port = 0; port < CS_PORTS; port++)
+        ports[port] =
+            cs_llm_add(graph, "port", "input", (CsSpan){0}, cs_llm_type(instance->block, instance->next + port));
+    cs_instance_advance(instance, graph, ports);
+}
+
 /* Each segment ends with a task of no time, and the first starts with one. */
 static void build(const CsAssembly *assembly, int role G_GNUC_UNUSED, CsGraph *graph)
 {
     const CsLlmAssembly *llm = ((const Bench *)assembly)->llm;
     CsType nothing = {.shape.rank = CS_NOT_A_TENSOR};
-    int ports[CS_PORTS];
-    for (int port = 0; port < CS_PORTS; port++)
-        ports[port] = cs_llm_add(graph, "port", "input", (CsSpan){0}, cs_llm_block_activation(&llm->spec));
+
     cs_llm_add(graph, mark, "empty", (CsSpan){0}, nothing);
     for (int kind = 0; kind < CS_BLOCK_KINDS; kind++) {
         CsInstance instance = {llm->blocks[kind].graph, ""};
         for (int phase = 0; phase < PHASES; phase++) {
             if (instance.block)
-                cs_instance_advance(&instance, graph, ports);
+                add_segment(&instance, graph);
             cs_llm_add(graph, mark, "empty", (CsSpan){0}, nothing);
         }
         cs_instance_clear(&instance);
@@ -61,7 +69,7 @@ static void read_marks(const CsLlmAssembly *llm, const CsRun *run, CsProbe *prob
         int kind = seen / PHASES, phase = seen++ % PHASES;
         CsBlockCost *cost = &probe->blocks[kind];
         cost->ns[phase] = CS_TOO_LARGE;
-        for (int class = 0; class < cs_job_classes(run->job); class++) {
+        for (int class = 0; class < cs_job_classes(run->job); class ++) {
             const gint64 *end = run->end + run->job->first_slot[class];
             cost->ns[phase] = MIN(cost->ns[phase], end[task] - end[previous]);
         }
@@ -72,7 +80,8 @@ static void read_marks(const CsLlmAssembly *llm, const CsRun *run, CsProbe *prob
     }
 }
 
-gboolean cs_probe_run(const CsLlmSpec *spec, const CsPassOptions *passes, CsCostModel *model, gboolean interference, CsProbe *probe, GError **error)
+gboolean cs_probe_run(const CsLlmSpec *spec, const CsPassOptions *passes, CsCostModel *model, gboolean interference,
+                      CsProbe *probe, GError **error)
 {
     CsLlmSpec brief = *spec;
     brief.micro_batches = 1;
@@ -95,8 +104,15 @@ gboolean cs_probe_run(const CsLlmSpec *spec, const CsPassOptions *passes, CsCost
 guint64 cs_probe_key(const CsLlmSpec *spec)
 {
     /* With pp outermost, no group of a block depends on it, nor on dp. */
-    const int figures[] = {spec->tp, spec->cp, spec->ep, spec->micro_batch, (int)spec->recompute, cs_llm_spec_reduces_each(spec),
-                           spec->pipeline == CS_ZERO_BUBBLE, spec->order[CS_AXIS_COUNT - 1] == CS_AXIS_PP && spec->order[CS_AXIS_COUNT - 2] == CS_AXIS_DP ? 0 : spec->pp};
+    const int figures[] = {
+        spec->tp,
+        spec->cp,
+        spec->ep,
+        spec->micro_batch,
+        (int)spec->recompute,
+        cs_llm_spec_reduces_each(spec),
+        spec->pipeline == CS_ZERO_BUBBLE,
+        spec->order[CS_AXIS_COUNT - 1] == CS_AXIS_PP && spec->order[CS_AXIS_COUNT - 2] == CS_AXIS_DP ? 0 : spec->pp};
     guint64 key = 0;
     for (gsize i = 0; i < G_N_ELEMENTS(figures); i++)
         key = cs_hash_mix(key, (guint64)figures[i]);

@@ -15,8 +15,14 @@ static const struct {
     const char *path;
     const char *const *names; /* NULL for a number */
 } keys[CS_PLAN_KEYS] = {
-    {"parallel.tp"}, {"parallel.pp"}, {"parallel.cp"}, {"parallel.ep"}, {"parallel.sharding", cs_llm_sharding_names},
-    {"batch.micro"}, {"parallel.virtual_stages"}, {"runtime.recompute", cs_llm_recompute_names},
+    {"parallel.tp"},
+    {"parallel.pp"},
+    {"parallel.cp"},
+    {"parallel.ep"},
+    {"parallel.sharding", cs_llm_sharding_names},
+    {"batch.micro"},
+    {"parallel.virtual_stages"},
+    {"runtime.recompute", cs_llm_recompute_names},
 };
 
 static gboolean is_pinned(const CsPlanSpace *space, const char *path)
@@ -25,7 +31,8 @@ static gboolean is_pinned(const CsPlanSpace *space, const char *path)
     for (guint i = 0; space->settings && i < space->settings->len; i++) {
         const CsSetting *setting = g_ptr_array_index(space->settings, i);
         if (setting->scope == CS_SCOPE_WORKLOAD &&
-            (cs_names_equal(setting->path, path) || (cs_names_equal(setting->path, steps[0]) && cs_doc_get(setting->value, steps[1]))))
+            (cs_names_equal(setting->path, path) ||
+             (cs_names_equal(setting->path, steps[0]) && cs_doc_get(setting->value, steps[1]))))
             return TRUE;
     }
     return FALSE;
@@ -75,16 +82,31 @@ static gboolean make_spec(const CsPlanSpace *space, const int *values, CsLlmSpec
     spec->virtual_stages = values[VIRTUAL_STAGES];
     spec->recompute = (CsLlmRecompute)values[RECOMPUTE];
     return cs_llm_layout_complete(spec, space->ranks, &key, error) &&
-           (cs_llm_spec_world(spec) == space->ranks || cs_fail(error, "the layout does not fill the %d GPUs", space->ranks));
+           (cs_llm_spec_world(spec) == space->ranks ||
+            cs_fail(error, "the layout does not fill the %d GPUs", space->ranks));
 }
 
 /* Counts through the keys' values like an odometer. `refusal` receives why the first layout was not valid. */
 static void list_choices(CsPlanSpace *space, int domain, GError **refusal)
 {
     const CsLlmSpec *base = &space->base;
-    const int given[CS_PLAN_KEYS] = {base->tp, base->pp, base->cp, base->ep, (int)base->sharding, base->micro_batch, base->virtual_stages, (int)base->recompute};
+    const int given[CS_PLAN_KEYS] = {base->tp,
+                                     base->pp,
+                                     base->cp,
+                                     base->ep,
+                                     (int)base->sharding,
+                                     base->micro_batch,
+                                     base->virtual_stages,
+                                     (int)base->recompute};
     int first[CS_PLAN_KEYS] = {1, 1, 1, 1, CS_UNSHARDED, 1, 1, CS_RECOMPUTE_NONE}, pinned[CS_PLAN_KEYS];
-    int last[CS_PLAN_KEYS] = {base->model.heads, base->model.layers + 2, MIN(space->ranks, CS_MOST_CONTEXT_RANKS), MAX(1, base->model.experts), CS_FSDP, MOST_MICRO_BATCH, base->model.layers + 2, CS_RECOMPUTE_FULL};
+    int last[CS_PLAN_KEYS] = {base->model.heads,
+                              base->model.layers + 2,
+                              MIN(space->ranks, CS_MOST_CONTEXT_RANKS),
+                              MAX(1, base->model.experts),
+                              CS_FSDP,
+                              MOST_MICRO_BATCH,
+                              base->model.layers + 2,
+                              CS_RECOMPUTE_FULL};
     for (int key = 0; key < CS_PLAN_KEYS; key++) {
         pinned[key] = is_pinned(space, keys[key].path);
         if (pinned[key])
@@ -122,8 +144,12 @@ static gboolean read_base(CsPlanSpace *space, const char *workload, GError **err
         return FALSE;
     CsLlmSpec own = *base;
     const char *key;
-    if (!base->global_batch && (!cs_llm_layout_complete(&own, space->ranks, &key, NULL) || cs_llm_spec_world(&own) != space->ranks))
-        return cs_fail(error, "%s: the global batch follows from a layout that does not fill these %d GPUs; give it with --set batch.global=N", workload, space->ranks);
+    if (!base->global_batch &&
+        (!cs_llm_layout_complete(&own, space->ranks, &key, NULL) || cs_llm_spec_world(&own) != space->ranks))
+        return cs_fail(error,
+                       "%s: the global batch follows from a layout that does not fill these %d GPUs; give it with "
+                       "--set batch.global=N",
+                       workload, space->ranks);
     base->global_batch = own.global_batch;
     base->dp = is_pinned(space, "parallel.dp") ? base->dp : 0;
     base->sequence_parallel |= !is_pinned(space, "parallel.sequence_parallel");
@@ -134,7 +160,8 @@ static gboolean read_base(CsPlanSpace *space, const char *workload, GError **err
     return TRUE;
 }
 
-CsPlanSpace *cs_plan_space_new(const char *workload, const CsTopology *topology, const GPtrArray *settings, GError **error)
+CsPlanSpace *cs_plan_space_new(const char *workload, const CsTopology *topology, const GPtrArray *settings,
+                               GError **error)
 {
     g_autoptr(CsPlanSpace) space = g_new0(CsPlanSpace, 1);
     space->settings = settings;
@@ -146,8 +173,9 @@ CsPlanSpace *cs_plan_space_new(const char *workload, const CsTopology *topology,
     list_choices(space, topology->node.gpus * topology->nvlink_domain, &refusal);
     if (space->choices->len)
         return g_steal_pointer(&space);
-    cs_fail(error, "no layout of %s fills %d GPUs with a global batch of %d%s%s", workload, space->ranks, space->base.global_batch,
-            refusal ? "; of the first that was tried: " : "", refusal ? refusal->message : "");
+    cs_fail(error, "no layout of %s fills %d GPUs with a global batch of %d%s%s", workload, space->ranks,
+            space->base.global_batch, refusal ? "; of the first that was tried: " : "",
+            refusal ? refusal->message : "");
     return NULL;
 }
 
@@ -171,8 +199,9 @@ GStrv cs_plan_space_assignments(const CsPlanSpace *space, int index)
     g_ptr_array_add(all, g_strdup_printf("parallel.dp=%d", spec.dp));
     for (int key = 0; key < CS_PLAN_KEYS; key++)
         if (key != EP || spec.model.experts)
-            g_ptr_array_add(all, keys[key].names ? g_strdup_printf("%s=%s", keys[key].path, keys[key].names[values[key]])
-                                                 : g_strdup_printf("%s=%d", keys[key].path, values[key]));
+            g_ptr_array_add(all, keys[key].names
+                                     ? g_strdup_printf("%s=%s", keys[key].path, keys[key].names[values[key]])
+                                     : g_strdup_printf("%s=%d", keys[key].path, values[key]));
     if (spec.sequence_parallel)
         g_ptr_array_add(all, g_strdup("parallel.sequence_parallel=true"));
     if (space->resets_shard_size)

@@ -1,7 +1,7 @@
 /* The layouts that a plan chooses from: every valid one that fills the cluster and keeps the global batch.
  *
- * tp stays inside an NVLink domain or a node, and brings sequence parallelism; cp and the micro-batch are powers of two;
- * virtual stages split the layers evenly. A key that was given with --set keeps its value. */
+ * tp stays inside an NVLink domain or a node, and brings sequence parallelism; cp and the micro-batch are powers of
+ * two; virtual stages split the layers evenly. A key that was given with --set keeps its value. */
 #pragma once
 
 #include "base/settings.h"
@@ -22,7 +22,8 @@ typedef struct {
     GArray *choices;                                 /* CsLayoutChoice */
 } CsPlanSpace;
 
-CsPlanSpace *cs_plan_space_new(const char *workload, const CsTopology *topology, const GPtrArray *settings, GError **error);
+CsPlanSpace *cs_plan_space_new(const char *workload, const CsTopology *topology, const GPtrArray *settings,
+                               GError **error);
 void cs_plan_space_free(CsPlanSpace *space);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsPlanSpace, cs_plan_space_free)
 

@@ -141,7 +141,8 @@ gboolean cs_llm_layout_complete(CsLlmSpec *spec, int cluster_ranks, const char *
     if (!check_model(&check) || !check_stages(&check) || !find_replicas(&check, cluster_ranks) || !find_batch(&check))
         return FALSE;
     spec->sequence_parallel &= spec->tp > 1;
-    if (spec->pp == 1) spec->pipeline = CS_1F1B;
+    if (spec->pp == 1)
+        spec->pipeline = CS_1F1B;
     if (spec->bucket_bytes == CS_NONE)
         spec->bucket_bytes = spec->sharding == CS_FSDP ? 0 : 128 * CS_MIB;
     /* Adam's two moments, and an fp32 copy of the weights unless FSDP's shards already are one. */

@@ -105,8 +105,8 @@ static void warn_of_idle_settings(const CsLlmSpec *spec, const CsDoc *doc, GPtrA
     }
 }
 
-gboolean cs_llm_spec_parse(CsLlmSpec *spec, CsPassOptions *passes, const CsDoc *doc,
-                          GPtrArray *warnings, GError **error)
+gboolean cs_llm_spec_parse(CsLlmSpec *spec, CsPassOptions *passes, const CsDoc *doc, GPtrArray *warnings,
+                           GError **error)
 {
     g_autoptr(CsFields) fields = cs_fields_new(doc);
     cs_fields_text(fields, "kind", NULL);
@@ -121,7 +121,8 @@ gboolean cs_llm_spec_parse(CsLlmSpec *spec, CsPassOptions *passes, const CsDoc *
     return cs_fields_finish(fields, error);
 }
 
-gboolean cs_llm_spec_read(CsLlmSpec *spec, CsPassOptions *passes, const CsDoc *doc, int cluster_ranks, GPtrArray *warnings, GError **error)
+gboolean cs_llm_spec_read(CsLlmSpec *spec, CsPassOptions *passes, const CsDoc *doc, int cluster_ranks,
+                          GPtrArray *warnings, GError **error)
 {
     const char *key;
     if (!cs_llm_spec_parse(spec, passes, doc, warnings, error))

@@ -107,6 +107,9 @@ static int run_visit(Stage *stage, int value)
     instance->block = stage->llm->blocks[slot->kind].graph;
     instance->prefix = prefix;
     cs_llm_state_enter(stage->state, stage->visit, ports);
+    /* A framework has its input before it starts, even on what it only runs again. */
+    if (value != CS_NONE)
+        ports[CS_PORT_ACTIVATION] = cs_llm_add_wait(stage->graph, value);
     value = cs_instance_advance(instance, stage->graph, ports);
     cs_llm_state_leave(stage->state, stage->visit++);
     instance->prefix = NULL;
@@ -131,7 +134,7 @@ static void run_turn(Stage *stage, int index, int last_visit)
         stage->sent[index] = add_transfer(stage, turn, value);
     else if (turn->phase == CS_FORWARD)
         stage->losses[turn->micro_batch] = value;
-label_from(stage->graph, first, phase_names[turn->phase], turn->micro_batch + 1);
+    label_from(stage->graph, first, phase_names[turn->phase], turn->micro_batch + 1);
 }
 
 /* For each place, the turns whose receive is posted there in the order of their sends, or whose send ends there. */
@@ -174,8 +177,8 @@ void cs_llm_stage_build(const CsLlmAssembly *llm, int rank, CsGraph *graph)
             run_turn(&stage, place, ends[place]);
     }
     int first = cs_graph_length(graph);
-cs_llm_state_update(state);
-label_from(graph, first, "optimizer", 0);
+    cs_llm_state_update(state);
+    label_from(graph, first, "optimizer", 0);
     for (guint i = 0; i < (guint)spec->micro_batches * slots->len; i++)
         cs_instance_clear(&instances[i]);
 }

@@ -7,8 +7,6 @@
 #include "workload/llm/llm.h"
 #include "workload/yaml/graph_yaml.h"
 
-
-
 static const char *const kinds[] = {"graph", "llm", NULL};
 
 static gboolean find_kind(const CsDoc *doc, int *index, GError **error)
@@ -44,18 +42,19 @@ static gboolean apply_settings(CsDoc *doc, int kind, const GPtrArray *settings, 
     }
 }
 
-CsDoc *cs_described_load(const char *text, const char *name, const GPtrArray *settings, CsDescribedKind *kind, GError **error)
+CsDoc *cs_described_load(const char *text, const char *name, const GPtrArray *settings, CsDescribedKind *kind,
+                         GError **error)
 {
     g_autoptr(CsDoc) doc = cs_yaml_parse(text, name, error);
     int index;
-    if (!doc || !cs_yaml_extend(doc, CS_CATALOG_WORKLOADS, error) || !find_kind(doc, &index, error) || !apply_settings(doc, index, settings, error))
+    if (!doc || !cs_yaml_extend(doc, CS_CATALOG_WORKLOADS, error) || !find_kind(doc, &index, error) ||
+        !apply_settings(doc, index, settings, error))
         return NULL;
     *kind = (CsDescribedKind)index;
     return g_steal_pointer(&doc);
 }
 
-gboolean cs_described_read(CsWorkload *workload, const GPtrArray *sources, const CsLoadContext *context,
-                           GError **error)
+gboolean cs_described_read(CsWorkload *workload, const GPtrArray *sources, const CsLoadContext *context, GError **error)
 {
     const CsSource *source = g_ptr_array_index(sources, 0);
     CsDescribedKind kind;

@@ -7,7 +7,8 @@
 typedef enum { CS_DESCRIBED_GRAPH, CS_DESCRIBED_LLM } CsDescribedKind;
 
 /* The document alone. `name` is what errors call the text. */
-CsDoc *cs_described_load(const char *text, const char *name, const GPtrArray *settings, CsDescribedKind *kind, GError **error);
+CsDoc *cs_described_load(const char *text, const char *name, const GPtrArray *settings, CsDescribedKind *kind,
+                         GError **error);
 
 gboolean cs_described_read(CsWorkload *workload, const GPtrArray *sources, const CsLoadContext *context,
                            GError **error);

@@ -54,7 +54,8 @@ static void read_communicators(CsGraph *graph, CsFields *fields, const char *nam
         }
     }
     if (!valid) {
-        cs_fields_reject(fields, "communicators", "expected a list of {ranks: [...]}, all of one size, that share no rank");
+        cs_fields_reject(fields, "communicators",
+                         "expected a list of {ranks: [...]}, all of one size, that share no rank");
         return;
     }
     CsGroup group = cs_group_numbered(graph->arena, name, communicator_of, graph->world);
@@ -67,7 +68,7 @@ static void read_group(CsGraph *graph, CsFields *fields, const char *name)
     int size = cs_fields_int(fields, "size", 0, 1, graph->world);
     int stride = cs_fields_int(fields, "stride", 1, 1, graph->world / MAX(1, size));
     gboolean listed = cs_fields_doc(fields, "communicators") != NULL;
-int covered = size ? graph->world - graph->world % (size * stride) : 0;
+    int covered = size ? graph->world - graph->world % (size * stride) : 0;
     if (cs_graph_find_group(graph, name) != CS_NONE) {
         cs_fields_reject(fields, "", "%s is a dimension of the mesh; change it there", name);
     } else if ((size > 0) + (ranks && ranks->len) + listed != 1) {

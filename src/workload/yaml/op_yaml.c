@@ -205,7 +205,7 @@ static void read_communication(Reader *reader)
     node->comm.call.size_bytes = cs_fields_size(reader->fields, "size", 0);
     node->comm.call.dtype = cs_fields_dtype(reader->fields, "dtype", CS_DTYPE_BF16);
     node->comm.copy_engine = cs_fields_bool(reader->fields, "copy_engine", FALSE);
-node->comm.blocking = cs_fields_bool(reader->fields, "blocking", node->comm.call.one_shot);
+    node->comm.blocking = cs_fields_bool(reader->fields, "blocking", node->comm.call.one_shot);
 }
 
 /* The name that the table of ops has for what the user wrote. */
