@@ -12,6 +12,7 @@ library_sources = files(
   'base/numerals.c',
   'base/params.c',
   'base/settings.c',
+  'base/sort.c',
   'base/table.c',
   'base/text.c',
   'base/units.c',

@@ -1,12 +1,12 @@
 #include "engine/engine.h"
 
 #include "base/arith.h"
-#include "base/heap.h"
 #include "engine/deadlock.h"
+#include "engine/events.h"
 #include "engine/holds.h"
 #include "engine/sharing.h"
 
-/* Work under way: a rank class's kernel, or a transfer. Its place in the heap is stale unless the key is `due`. */
+/* Work under way: a rank class's kernel, or a transfer. An event for it is stale unless it comes at `due`. */
 typedef struct {
     double left, speed; /* nanoseconds at full speed, as of `since` */
     gint64 since, due;
@@ -47,7 +47,7 @@ typedef struct {
     int *unsettled, unsettled_count;
     Queue *queues; /* the routes', then the streams' */
     int queue_count, *stirred, stirred_count;
-    CsHeap events;
+    CsEvents events;
     CsSharing *sharing;
 } Engine;
 
@@ -74,7 +74,7 @@ static void set_speed(Engine *engine, int activity, double speed)
     progress->since = engine->now;
     progress->speed = speed;
     progress->due = cs_add(engine->now, cs_round(progress->left / speed));
-    cs_heap_push(&engine->events, progress->due, activity);
+    cs_events_add(&engine->events, progress->due, activity);
 }
 
 static void press(Engine *engine, const CsTransfer *transfer, int sign)
@@ -159,7 +159,7 @@ static int queue_of(const Engine *engine, int class, int task)
 
 static void set_timer(Engine *engine, int slot, gint64 due)
 {
-    cs_heap_push(&engine->events, due, engine->first_timer + slot);
+    cs_events_add(&engine->events, due, engine->first_timer + slot);
 }
 
 static void start_task(Engine *engine, int class, int task)
@@ -275,25 +275,25 @@ static void ring_timer(Engine *engine, int slot)
         leave_queue(engine, queue_of(engine, class, task));
 }
 
-static void complete(Engine *engine, CsHeapItem event)
+static void complete(Engine *engine, int event)
 {
-    if (event.index >= engine->first_timer) {
-        ring_timer(engine, event.index - engine->first_timer);
+    if (event >= engine->first_timer) {
+        ring_timer(engine, event - engine->first_timer);
         return;
     }
-    if (engine->progress[event.index].due != event.key)
+    if (engine->progress[event].due != engine->now)
         return;
-    engine->progress[event.index].due = CS_NONE;
+    engine->progress[event].due = CS_NONE;
     engine->run->makespan = engine->now;
-    if (event.index < engine->classes) {
-        end_task(engine, event.index, engine->ranks[event.index].kernel);
-        engine->ranks[event.index].kernel = CS_NONE;
+    if (event < engine->classes) {
+        end_task(engine, event, engine->ranks[event].kernel);
+        engine->ranks[event].kernel = CS_NONE;
         return;
     }
-    const CsTransfer *transfer = cs_job_transfer(engine->job, event.index - engine->classes);
-    cs_sharing_end(engine->sharing, event.index - engine->classes);
+    const CsTransfer *transfer = cs_job_transfer(engine->job, event - engine->classes);
+    cs_sharing_end(engine->sharing, event - engine->classes);
     press(engine, transfer, -1);
-    end_transfer(engine, event.index - engine->classes);
+    end_transfer(engine, event - engine->classes);
     if (engine->form == CS_PROGRAM_UNORDERED)
         leave_queue(engine, transfer->route);
 }
@@ -307,11 +307,10 @@ static void simulate(Engine *engine)
     for (;;) {
         release_successors(engine);
         settle(engine);
-        if (!engine->events.length)
+        if (!cs_events_peek(&engine->events, &engine->now))
             return;
-        engine->now = engine->events.items[0].key;
-        while (engine->events.length && engine->events.items[0].key == engine->now)
-            complete(engine, cs_heap_pop(&engine->events));
+        for (int event; (event = cs_events_take(&engine->events, engine->now)) != CS_NONE;)
+            complete(engine, event);
     }
 }
 
@@ -386,7 +385,7 @@ CsRun *cs_engine_run(const CsJob *job, const CsOrder *order, GError **error)
                                      : cs_program_role(job->program, role)->after;
     prepare_ranks(&engine, after, scratch);
     simulate(&engine);
-    cs_heap_clear(&engine.events);
+    cs_events_clear(&engine.events);
     for (int queue = 0; queue < engine.queue_count; queue++)
         cs_heap_clear(&engine.queues[queue].ready);
     for (int role = 0; role < run->own_lists; role++)

@@ -9,7 +9,6 @@ enum { OUTBOUND = 1, INBOUND = 2, BOTH_WAYS = 3 };
 typedef struct {
     const CsCommunicator *comm;
     int group;
-
 } Route;
 
 typedef struct {
@@ -18,14 +17,24 @@ typedef struct {
     CsFold *fold;
     int first_port, first_leaf, first_route;
     GArray *colours, *routes;
-    GArray
-        *edges; /* from a route: to a rank, labelled with its connection and directions; to a link, with directions */
+    /* From a route: to a rank, labelled with its connection and directions; or to a link, with directions. The array
+     * grows in strides, so only `edge_count` are in use. */
+    GArray *edges;
+    guint edge_count;
     int *class_of, *first_of_class;
+    int *port_of; /* by rank */
+    Route last;   /* that was opened, whose colour and communicator the next most often shares */
+    guint64 last_colour;
 } Builder;
+
+static guint64 colour_of(guint64 kind, guint64 a, double b)
+{
+    return cs_hash_mix(cs_hash_mix(kind, a), (guint64)cs_round(b * 1e6));
+}
 
 static void add_node(Builder *builder, guint64 kind, guint64 a, double b)
 {
-    guint64 colour = cs_hash_mix(cs_hash_mix(kind, a), (guint64)cs_round(b * 1e6));
+    guint64 colour = colour_of(kind, a, b);
     g_array_append_val(builder->colours, colour);
 }
 
@@ -33,10 +42,12 @@ static void add_hardware(Builder *builder)
 {
     const CsTopology *topology = builder->topology;
     int world = builder->program->world;
-    for (int rank = 0; rank < world; rank++)
+    for (int rank = 0; rank < world; rank++) {
         add_node(builder, 1, (guint64)builder->program->role_of[rank], cs_topology_compute_speed(topology, rank));
+        builder->port_of[rank] = cs_topology_port_of(topology, rank);
+    }
     builder->first_port = world;
-    for (int port = 0; topology->network.nics && port <= cs_topology_port_of(topology, world - 1); port++)
+    for (int port = 0; topology->network.nics && port <= builder->port_of[world - 1]; port++)
         add_node(builder, 2, 0, cs_topology_port_bandwidth(topology, port) / 1e6);
     builder->first_leaf = (int)builder->colours->len;
     for (int leaf = 0; leaf <= cs_topology_leaf_of(topology, world - 1); leaf++)
@@ -58,29 +69,36 @@ static int find_connection(const Builder *builder, int rank, CsConnection wanted
 static void open_route(Builder *builder, CsSpan ranks, int group)
 {
     CsPlacement placement = cs_placement_of(builder->topology, ranks);
-    Route route = {cs_cost_model_bind(builder->fold->model, &placement), group};
-    g_array_append_val(builder->routes, route);
-    add_node(builder, 4, (guint64)cs_placement_hash(&placement), group + 1);
+    if (!builder->last.comm || builder->last.group != group ||
+        !cs_placement_equal(&placement, &builder->last.comm->placement)) {
+        builder->last = (Route){cs_cost_model_bind(builder->fold->model, &placement), group};
+        builder->last_colour = colour_of(4, (guint64)cs_placement_hash(&placement), group + 1);
+    }
+    g_array_append_val(builder->routes, builder->last);
+    g_array_append_val(builder->colours, builder->last_colour);
 }
 
 static void add_edge(Builder *builder, int node, int label)
 {
-    CsColourEdge edge = {(int)builder->colours->len - 1, node, label};
-    g_array_append_val(builder->edges, edge);
+    if (builder->edge_count == builder->edges->len)
+        g_array_set_size(builder->edges, 2 * builder->edge_count + 64);
+    g_array_index(builder->edges, CsColourEdge, builder->edge_count++) =
+        (CsColourEdge){(int)builder->colours->len - 1, node, label};
 }
 
 /* Joins a rank to the open route, and with it those of its links that `previous` does not share. */
 static void add_end(Builder *builder, int rank, int previous, CsConnection connection, int directions)
 {
     const CsTopology *topology = builder->topology;
-    const CsPlacement *placement = &g_array_index(builder->routes, Route, builder->routes->len - 1).comm->placement;
+    const CsPlacement *placement = &builder->last.comm->placement;
     add_edge(builder, rank, (find_connection(builder, rank, connection) + 1) * 4 + directions);
-    int port = cs_topology_port_of(topology, rank), leaf = cs_topology_leaf_of(topology, rank);
-    if (placement->domains > 1 && (previous == CS_NONE || port != cs_topology_port_of(topology, previous)))
-        add_edge(builder, builder->first_port + port, directions);
+    if (placement->domains > 1 && (previous == CS_NONE || builder->port_of[rank] != builder->port_of[previous]))
+        add_edge(builder, builder->first_port + builder->port_of[rank], directions);
     /* A spine that is not oversubscribed is never narrower than the ports below it. */
-    if (placement->leaves > 1 && topology->network.oversubscription > 1 &&
-        (previous == CS_NONE || leaf != cs_topology_leaf_of(topology, previous)))
+    if (placement->leaves == 1 || topology->network.oversubscription <= 1)
+        return;
+    int leaf = cs_topology_leaf_of(topology, rank);
+    if (previous == CS_NONE || leaf != cs_topology_leaf_of(topology, previous))
         add_edge(builder, builder->first_leaf + leaf, directions);
 }
 
@@ -216,13 +234,16 @@ CsFold *cs_fold_new(const CsProgram *program, CsCostModel *model, gboolean fold,
     *result = (CsFold){model, g_array_new(FALSE, FALSE, sizeof(CsRankClass)),
                        g_array_new(FALSE, FALSE, sizeof(CsRoute)), g_array_new(FALSE, FALSE, sizeof(CsLink))};
     g_array_set_clear_func(result->routes, route_clear);
-    Builder builder = {program, topology, result, .colours = colours, .routes = routes, .edges = edges};
+    g_autofree int *port_of = cs_ints_filled(program->world, 0);
+    Builder builder = {program,        topology,          result, .colours = colours, .routes = routes,
+                       .edges = edges, .port_of = port_of};
     add_hardware(&builder);
     for (int group = 0; group < (int)program->groups->len; group++)
         for (int i = 0; i < cs_program_group(program, group)->communicators; i++)
             add_communicator(&builder, group, cs_group_members(cs_program_group(program, group), i));
     for (int rank = 0; rank < program->world; rank++)
         add_pairs(&builder, rank);
+    g_array_set_size(edges, builder.edge_count);
     builder.class_of = cs_colours_refine(&g_array_index(colours, guint64, 0), (int)colours->len, edges, fold);
     collect_classes(&builder);
     collect_routes(&builder);

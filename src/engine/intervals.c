@@ -1,7 +1,5 @@
 #include "engine/intervals.h"
 
-#include "base/lists.h"
-
 GArray *cs_intervals_new(void)
 {
     return g_array_new(FALSE, FALSE, sizeof(CsInterval));
@@ -9,19 +7,18 @@ GArray *cs_intervals_new(void)
 
 void cs_intervals_add(GArray *intervals, gint64 start, gint64 end)
 {
-    CsInterval interval = {start, end};
-    if (intervals && start < end)
+    if (!intervals || start >= end)
+        return;
+    CsInterval interval = {{start, end}};
+    if (intervals->len && g_array_index(intervals, CsInterval, intervals->len - 1).end == start)
+        g_array_index(intervals, CsInterval, intervals->len - 1).end = end;
+    else
         g_array_append_val(intervals, interval);
-}
-
-static int compare_starts(gconstpointer a, gconstpointer b)
-{
-    return CS_COMPARE(((const CsInterval *)a)->start, ((const CsInterval *)b)->start);
 }
 
 gint64 cs_intervals_merge(GArray *intervals)
 {
-    g_array_sort(intervals, compare_starts);
+    cs_sort_keyed((CsKeyed *)(gpointer)intervals->data, intervals->len);
     guint kept = 0;
     gint64 total = 0;
     for (guint i = 0; i < intervals->len; i++) {
@@ -51,7 +48,7 @@ gint64 cs_intervals_uncovered(const GArray *set, gint64 start, gint64 end, GArra
     }
     gint64 total = 0;
     for (guint i = low; start < end; i++) {
-        CsInterval cover = i < set->len ? g_array_index(set, CsInterval, i) : (CsInterval){end, end};
+        CsInterval cover = i < set->len ? g_array_index(set, CsInterval, i) : (CsInterval){{end, end}};
         total += MAX(0, MIN(cover.start, end) - start);
         cs_intervals_add(out, start, MIN(cover.start, end));
         start = cover.end;

@@ -1,10 +1,14 @@
 /* Sets of times, as sorted intervals that do not touch. */
 #pragma once
 
-#include <glib.h>
+#include "base/sort.h"
 
-typedef struct {
-    gint64 start, end;
+/* Neither is negative. It sorts as a CsKeyed. */
+typedef union {
+    struct {
+        gint64 start, end;
+    };
+    CsKeyed keyed;
 } CsInterval;
 
 GArray *cs_intervals_new(void);

@@ -1,13 +1,14 @@
 #include "engine/job.h"
 
 #include "base/arith.h"
+#include "base/sort.h"
 #include "base/units.h"
 #include "cost/traffic.h"
 
 /* A call of unknown size is taken to hold as many SMs as one of this size. */
 #define USUAL_SIZE CS_GIB
 
-enum { MOST_SLOTS = 1 << 28 };
+enum { MOST_SLOTS = 1 << 28, REMEMBERED_PRICES = 32 };
 
 static void finish_price(const CsJob *job, const CsRoute *route, const CsCall *call, CsPrice *price)
 {
@@ -92,9 +93,39 @@ static gboolean calls_agree(const CsTask *a, const CsTask *b)
     return !a->sized || !b->sized || a->call.size_bytes == b->call.size_bytes || a->call.collective == CS_ALL_TO_ALL;
 }
 
+/* The last prices on a route, by a hash of their calls: a step makes the same few calls again and again. */
+typedef struct {
+    int route[REMEMBERED_PRICES]; /* plus 1 */
+    CsCall call[REMEMBERED_PRICES];
+    CsPrice price[REMEMBERED_PRICES];
+} Prices;
+
+static gboolean calls_equal(const CsCall *a, const CsCall *b)
+{
+    return a->collective == b->collective && a->size_bytes == b->size_bytes && a->dtype == b->dtype &&
+           a->reduction == b->reduction && a->coalesced == b->coalesced && a->imbalance == b->imbalance &&
+           a->one_shot == b->one_shot && a->one_way == b->one_way;
+}
+
+static gboolean recall_price(const CsJob *job, Prices *prices, int route, const CsTask *task, CsPrice *price,
+                             GError **error)
+{
+    guint64 at = cs_hash_mix(task->call.collective, (guint64)task->call.size_bytes) % REMEMBERED_PRICES;
+    if (task->fixed_ns != CS_NONE)
+        return price_task(job, cs_fold_route(job->fold, route), task, price, error);
+    if (prices->route[at] != route + 1 || !calls_equal(&prices->call[at], &task->call)) {
+        if (!price_task(job, cs_fold_route(job->fold, route), task, &prices->price[at], error))
+            return FALSE;
+        prices->route[at] = route + 1;
+        prices->call[at] = task->call;
+    }
+    *price = prices->price[at];
+    return TRUE;
+}
+
 /* Adds the transfer that joins one task from each end. Ranks may send unequal amounts in an all-to-all, and the
  * largest sets its time. */
-static gboolean add_transfer(CsJob *job, int route_index, const int *tasks, GError **error)
+static gboolean add_transfer(CsJob *job, Prices *prices, int route_index, const int *tasks, GError **error)
 {
     const CsRoute *route = cs_fold_route(job->fold, route_index);
     CsTask joint = *cs_role_task(cs_job_role(job, cs_route_end(route, 0)->class), tasks[0]);
@@ -116,7 +147,7 @@ static gboolean add_transfer(CsJob *job, int route_index, const int *tasks, GErr
     joint.fixed_ns = fixed_ns;
     joint.recorded = recorded;
     CsTransfer transfer = {route_index, .first_task = (int)job->transfer_tasks->len};
-    if (!price_task(job, route, &joint, &transfer.price, error)) {
+    if (!recall_price(job, prices, route_index, &joint, &transfer.price, error)) {
         g_prefix_error(error, "%s: ", joint.name);
         return FALSE;
     }
@@ -135,20 +166,20 @@ static gboolean add_transfer(CsJob *job, int route_index, const int *tasks, GErr
 /* A role's communication by connection, in program order within each tag. */
 static CsLists list_by_connection(const CsRole *role)
 {
-    g_autoptr(GArray) by_tag = cs_pairs_new();
-    g_autoptr(GArray) pairs = cs_pairs_new();
+    g_autofree CsKeyed *by_tag = g_new(CsKeyed, cs_role_length(role) + 1);
+    guint count = 0;
     for (int i = 0; i < cs_role_length(role); i++)
         if (cs_task_communicates(cs_role_task(role, i)))
-            cs_pairs_add(by_tag, cs_role_task(role, i)->tag, i);
-    g_array_sort(by_tag, cs_pairs_compare);
-    for (guint i = 0; i < by_tag->len; i++) {
-        int task = g_array_index(by_tag, CsPair, i).to;
-        cs_pairs_add(pairs, cs_role_task(role, task)->connection, task);
-    }
+            by_tag[count++] = (CsKeyed){(gint64)cs_role_task(role, i)->tag - G_MININT, i};
+    cs_sort_keyed(by_tag, count);
+    g_autoptr(GArray) pairs = g_array_set_size(cs_pairs_new(), count);
+    for (guint i = 0; i < count; i++)
+        g_array_index(pairs, CsPair, i) =
+            (CsPair){cs_role_task(role, (int)by_tag[i].value)->connection, (int)by_tag[i].value};
     return cs_lists_forward((int)role->connections->len, pairs);
 }
 
-static gboolean match_route(CsJob *job, int route_index, const CsLists *calls, GError **error)
+static gboolean match_route(CsJob *job, Prices *prices, int route_index, const CsLists *calls, GError **error)
 {
     const CsRoute *route = cs_fold_route(job->fold, route_index);
     int ends = (int)route->ends->len;
@@ -176,7 +207,7 @@ static gboolean match_route(CsJob *job, int route_index, const CsLists *calls, G
             return TRUE;
         if (absent != CS_NONE)
             return fail_mismatch(job, route, calling, caller, absent, NULL, error);
-        if (!add_transfer(job, route_index, tasks, error))
+        if (!add_transfer(job, prices, route_index, tasks, error))
             return FALSE;
     }
 }
@@ -188,8 +219,9 @@ static gboolean match_all(CsJob *job, GError **error)
     for (int role = 0; role < roles; role++)
         calls[role] = list_by_connection(cs_program_role(job->program, role));
     gboolean matched = TRUE;
+    Prices prices = {0};
     for (int route = 0; matched && route < (int)job->fold->routes->len; route++)
-        matched = match_route(job, route, calls, error);
+        matched = match_route(job, &prices, route, calls, error);
     for (int role = 0; role < roles; role++)
         cs_lists_clear(&calls[role]);
     return matched;

@@ -129,14 +129,15 @@ static void drop_repeats(GArray *pairs, int firsts, int seconds)
 {
     g_auto(CsLists) lists = cs_lists_forward(firsts, pairs);
     g_autofree int *last = cs_ints_filled(seconds, CS_NONE);
-    g_array_set_size(pairs, 0);
+    guint kept = 0;
     for (int first = 0; first < firsts; first++) {
         CS_EACH (second, cs_lists_get(&lists, first)) {
             if (last[second] != first)
-                cs_pairs_add(pairs, first, second);
+                g_array_index(pairs, CsPair, kept++) = (CsPair){first, second};
             last[second] = first;
         }
     }
+    g_array_set_size(pairs, kept);
 }
 
 void cs_role_seal(CsRole *role)

@@ -1,6 +1,6 @@
 #include "schedule/check.h"
 
-#include "base/heap.h"
+#include "base/sort.h"
 
 #define broken(error, ...)                                                                                             \
     cs_fail_as((error), CS_ERROR_SYSTEM, "the schedule is not valid, which is a fault in collsim: " __VA_ARGS__)
@@ -52,7 +52,7 @@ static gboolean check_role(const CsRole *original, const CsRole *role, const int
     g_autofree int *original_place = cs_ints_filled(cs_role_length(original), CS_NONE);
     for (int task = 0; task < cs_role_length(original); task++)
         original_place[task] = place[now ? now[task] : task];
-    return check_edges(role, place, error) && check_edges(original, original_place, error) &&
+    return (role == original || check_edges(role, place, error)) && check_edges(original, original_place, error) &&
            check_aliasing(original, original_place, error);
 }
 
@@ -80,19 +80,22 @@ static gboolean check_memory(const CsRun *run, int class, gint64 peak_bytes, GEr
 {
     const CsRole *role = cs_job_role(run->job, class);
     int first = run->job->first_slot[class];
-    g_auto(CsHeap) changes = {0}; /* at one instant, frees come first */
+    gsize count = 0;
+    g_autofree CsKeyed *changes =
+        g_new(CsKeyed, 2 * (gsize)role->buffers->len + 1); /* at one instant, frees come first */
     for (int index = 0; index < (int)role->buffers->len; index++) {
         const CsBuffer *buffer = cs_role_buffer(role, index);
         gint64 born = buffer->producer == CS_NONE ? 0 : run->start[first + buffer->producer];
         gint64 died = buffer->kept ? run->makespan + 1 : born;
         CS_EACH (user, cs_lists_get(&role->users, index))
             died = MAX(died, run->end[first + user]);
-        cs_heap_push(&changes, 2 * born + 1, index);
-        cs_heap_push(&changes, 2 * died, index);
+        changes[count++] = (CsKeyed){2 * born + 1, buffer->bytes};
+        changes[count++] = (CsKeyed){2 * died, -buffer->bytes};
     }
-    for (gint64 live = 0; changes.length;) {
-        CsHeapItem change = cs_heap_pop(&changes);
-        live += cs_role_buffer(role, change.index)->bytes * (change.key % 2 ? 1 : -1);
+    cs_sort_keyed(changes, count);
+    gint64 live = 0;
+    for (gsize i = 0; i < count; i++) {
+        live += changes[i].value;
         if (live > peak_bytes)
             return broken(error, "rank %d holds more than the peak memory that is reported",
                           cs_fold_class(run->job->fold, class)->rank);
