@@ -21,13 +21,25 @@ CsStore *cs_cli_open_store(CsCli *cli, const GOptionEntry *options, GError **err
     return cs_store_open(cli->database, error);
 }
 
+static CsTable *list_in_full(CsStore *store, GError **error)
+{
+    g_autoptr(GPtrArray) results = cs_store_list(store, error);
+    CsTable *table = results ? cs_table_of_records(&cs_summary_type, NULL) : NULL;
+    for (guint i = 0; results && i < results->len; i++)
+        cs_table_add_record(table, &cs_summary_type, &((const CsResult *)g_ptr_array_index(results, i))->summary);
+    return table;
+}
+
 static gboolean run_runs(CsCli *cli, GError **error)
 {
     g_autoptr(CsStore) store = cs_cli_open_store(cli, NULL, error);
-    g_autoptr(GPtrArray) results = store ? cs_store_list(store, error) : NULL;
-    if (results)
-        cs_report_result_list(cli->out, results, cli->format);
-    return results != NULL;
+    if (!store)
+        return FALSE;
+    g_autoptr(CsTable) table =
+        cli->format == CS_FORMAT_TABLE ? cs_query_runs(store, error) : list_in_full(store, error);
+    if (table)
+        cs_render(cli->out, table, cli->format);
+    return table != NULL;
 }
 
 /* Sets `study` if RUN stands for a sweep or a plan. */

@@ -38,12 +38,17 @@ CsPoint *cs_study_add(CsStudy *study, gint64 position, const char *const *assign
     return point;
 }
 
+static char *key_of(const char *assignment)
+{
+    return g_strndup(assignment, strcspn(assignment, "="));
+}
+
 GStrv cs_study_keys(const CsStudy *study)
 {
     GPtrArray *keys = g_ptr_array_new();
     for (guint i = 0; i < study->points->len; i++) {
         for (char **assignment = cs_study_point(study, i)->assignments; *assignment; assignment++) {
-            g_autofree char *key = g_strndup(*assignment, strcspn(*assignment, "="));
+            g_autofree char *key = key_of(*assignment);
             if (!g_ptr_array_find_with_equal_func(keys, key, g_str_equal, NULL))
                 g_ptr_array_add(keys, g_steal_pointer(&key));
         }
@@ -70,17 +75,19 @@ char *cs_point_label(const CsPoint *point, const char *const *keys)
 {
     static const char *const self_evident[] = {"workload", "topology", "schedule", NULL};
     GString *label = g_string_new(NULL);
-    for (const char *const *key = keys; *key; key++) {
-        const char *value = cs_point_value(point, *key);
+    for (char **assignment = point->assignments; *assignment; assignment++) {
+        g_autofree char *key = key_of(*assignment);
         int alike = 0;
+        if (keys && !g_strv_contains(keys, key))
+            continue;
         for (char **other = point->assignments; *other; other++) {
-            g_autofree char *name = g_strndup(*other, strcspn(*other, "="));
-            alike += !strcmp(last_part(name), last_part(*key));
+            g_autofree char *name = key_of(*other);
+            alike += !strcmp(last_part(name), last_part(key));
         }
-        g_string_append(label, value && label->len ? ", " : "");
-        if (value && !g_strv_contains(self_evident, *key))
-            g_string_append_printf(label, "%s=", alike > 1 ? *key : last_part(*key));
-        g_string_append(label, value ? value : "");
+        g_string_append(label, label->len ? ", " : "");
+        if (!g_strv_contains(self_evident, key))
+            g_string_append_printf(label, "%s=", alike > 1 ? key : last_part(key));
+        g_string_append(label, cs_point_value(point, key));
     }
     return g_string_free(label, FALSE);
 }

@@ -57,22 +57,18 @@ CsTable *cs_query_list(void)
     return table;
 }
 
-static char *spell_out(CsStore *store, const char *name, const char *run, GError **error)
+/* With neither a run nor a study, it is about all. */
+static char *spell_out(const char *sql, CsStoreChoice choice)
 {
-    const char *names[G_N_ELEMENTS(named) + 1] = {NULL};
-    for (gsize i = 0; i < G_N_ELEMENTS(named); i++)
-        names[i] = named[i].name;
-    int index;
-    CsStoreChoice choice = {0};
-    if (!cs_names_parse(names, name, "query", &index, error) || (run && !cs_store_choose(store, run, &choice, error)))
-        return NULL;
-    g_autofree char *runs = run ? cs_store_choice_sql(choice) : g_strdup("1");
+    gboolean all = !choice.run && !choice.study;
+    g_autofree char *runs = all ? g_strdup("1") : cs_store_choice_sql(choice);
     return g_strdup_printf(
         "WITH chosen_studies AS (SELECT * FROM studies WHERE %d OR id = %" G_GINT64_FORMAT
         " OR id IN (SELECT study_id FROM points WHERE run_id = %" G_GINT64_FORMAT ")), "
-        "chosen AS (SELECT *, (SELECT settings FROM points WHERE run_id = runs.id ORDER BY study_id = %" G_GINT64_FORMAT
-        " DESC, study_id) AS settings FROM runs WHERE %s) %s",
-        !run, choice.study, choice.run, choice.study, runs, named[index].sql);
+        "chosen AS (SELECT *, coalesce((SELECT settings FROM points WHERE run_id = runs.id AND study_id = "
+        "%" G_GINT64_FORMAT
+        "), (SELECT settings FROM points WHERE run_id = runs.id ORDER BY study_id)) AS settings FROM runs WHERE %s) %s",
+        all, choice.study, choice.run, choice.study, runs, sql);
 }
 
 /* With `units`, a column's name says how people should see it. */
@@ -86,6 +82,8 @@ static CsCell read_cell(sqlite3_stmt *statement, int column, gboolean units)
         return (CsCell){CS_FIELD_TIME, .integer = cs_round(1e3 * sqlite3_column_double(statement, column))};
     if (type == SQLITE_FLOAT)
         return CS_SQL_REAL(sqlite3_column_double(statement, column));
+    if (units && !strcmp(name, "fits"))
+        return (CsCell){CS_FIELD_BOOL, .integer = sqlite3_column_int64(statement, column)};
     return (CsCell){units && g_str_has_suffix(name, "_bytes") ? CS_FIELD_BYTES : CS_FIELD_INT,
                     .integer = sqlite3_column_int64(statement, column)};
 }
@@ -160,12 +158,35 @@ static CsTable *run_sql(CsStore *store, const char *sql, gboolean units, GError 
     return NULL;
 }
 
+static CsTable *run_named(CsStore *store, const char *name, const char *run, GError **error)
+{
+    const char *names[G_N_ELEMENTS(named) + 1] = {NULL};
+    for (gsize i = 0; i < G_N_ELEMENTS(named); i++)
+        names[i] = named[i].name;
+    int index;
+    CsStoreChoice choice = {0};
+    if (!cs_names_parse(names, name, "query", &index, error) || (run && !cs_store_choose(store, run, &choice, error)))
+        return NULL;
+    g_autofree char *sql = spell_out(named[index].sql, choice);
+    return run_sql(store, sql, TRUE, error);
+}
+
+CsTable *cs_query_runs(CsStore *store, GError **error)
+{
+    g_autofree char *sql = spell_out("SELECT id, name, created, workload, topology, gpus, schedule, step_time_us, "
+                                     "exposed_comm_us, peak_memory_bytes, nullif(settings, 'schedule=' || schedule) AS "
+                                     "varied FROM chosen ORDER BY id",
+                                     (CsStoreChoice){0});
+    CsTable *table = run_sql(store, sql, TRUE, error);
+    if (table)
+        table->exact = FALSE;
+    return table;
+}
+
 CsTable *cs_query_run(CsStore *store, const char *query, const char *run, GError **error)
 {
-    if (*query && !query[strspn(query, G_CSET_a_2_z G_CSET_A_2_Z "-_")]) {
-        g_autofree char *sql = spell_out(store, query, run, error);
-        return sql ? run_sql(store, sql, TRUE, error) : NULL;
-    }
+    if (*query && !query[strspn(query, G_CSET_a_2_z G_CSET_A_2_Z "-_")])
+        return run_named(store, query, run, error);
     if (!run)
         return run_sql(store, query, FALSE, error);
     cs_fail(error, "unexpected argument \"%s\": only a named query takes a RUN", run);

@@ -118,6 +118,25 @@ static GStrv load_assignments(CsStore *store, gint64 study, gint64 position, GEr
                                                                                  : NULL;
 }
 
+GStrv cs_store_load_assignments(CsStore *store, gint64 run, gint64 study, GError **error)
+{
+    g_autoptr(sqlite3_stmt) select =
+        cs_store_prepare(store,
+                         "SELECT study_id, position FROM points JOIN studies ON id = study_id WHERE run_id = ? "
+                         "ORDER BY id = ? DESC, id LIMIT 1",
+                         CS_SQL(CS_SQL_INT(run), CS_SQL_INT(study)), error);
+    int status = select ? sqlite3_step(select) : SQLITE_ERROR;
+    if (status == SQLITE_DONE)
+        return g_new0(char *, 1);
+    GStrv assignments =
+        select && (status == SQLITE_ROW || cs_schema_fail(store->db, error))
+            ? load_assignments(store, sqlite3_column_int64(select, 0), sqlite3_column_int64(select, 1), error)
+            : NULL;
+    if (!assignments)
+        cs_store_blame(store, error);
+    return assignments;
+}
+
 static gboolean load_points(CsStore *store, gint64 id, CsStudy *study, GError **error)
 {
     g_autoptr(sqlite3_stmt) select = cs_store_prepare(

@@ -24,6 +24,9 @@ gboolean cs_store_load_timeline(CsStore *store, CsResult *result, GError **error
 /* The study that RUN stands for, without timelines. For an id, it is the latest that holds the run. */
 CsStudy *cs_store_load_study(CsStore *store, const char *run, GError **error);
 
+/* What sets a run apart in a study, or if that does not hold it, in the first that does. */
+GStrv cs_store_load_assignments(CsStore *store, gint64 run, gint64 study, GError **error);
+
 /* An array of CsStoreInput, whose text is in `arena`. */
 GArray *cs_store_load_inputs(CsStore *store, gint64 run, CsArena *arena, GError **error);
 

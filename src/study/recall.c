@@ -6,24 +6,24 @@
 #include "engine/analysis.h"
 #include "study/recording.h"
 
-/* A run of a sweep goes by what was varied, and any other by its name and schedule. */
-static void add_labels(CsRecall *recall, const char *run, gboolean with_ids)
+/* A run goes by what was varied, and among those of other RUNs, by its name or id too. */
+static gboolean add_labels(CsRecall *recall, const char *run, gboolean with_ids, GError **error)
 {
-    g_autoptr(CsStudy) study = cs_store_load_study(recall->store, run, NULL);
-    g_autoptr(GHashTable) points = g_hash_table_new(g_int64_hash, g_int64_equal);
-    g_auto(GStrv) keys = study ? cs_study_keys(study) : NULL;
-    for (guint i = 0; study && strcmp(study->command, "simulate") != 0 && i < study->points->len; i++)
-        if (cs_study_point(study, i)->result)
-            g_hash_table_insert(points, &cs_study_point(study, i)->result->summary.id, cs_study_point(study, i));
+    CsStoreChoice choice;
+    if (!cs_store_choose(recall->store, run, &choice, error))
+        return FALSE;
     for (guint i = recall->labels->len; i < recall->results->len; i++) {
         const CsSummary *summary = &cs_recall_result(recall, i)->summary;
-        const CsPoint *point = g_hash_table_lookup(points, &summary->id);
-        g_autofree char *own = point ? cs_point_label(point, (const char *const *)keys) : g_strdup(summary->schedule);
+        g_auto(GStrv) assignments = cs_store_load_assignments(recall->store, summary->id, choice.study, error);
+        if (!assignments)
+            return FALSE;
+        g_autofree char *own = cs_point_label(&(CsPoint){.assignments = assignments}, NULL);
         g_autofree char *id = g_strdup_printf("run %" G_GINT64_FORMAT, summary->id);
-        const char *name = summary->name && !strcmp(run, summary->name) ? summary->name : id;
-        g_autofree char *label = with_ids ? g_strconcat(name, ", ", own, NULL) : g_strdup(own ? own : "");
+        const char *name = cs_store_check_name(run, NULL) ? run : id;
+        g_autofree char *label = !*own ? g_strdup(name) : with_ids ? g_strconcat(name, ", ", own, NULL) : g_strdup(own);
         g_ptr_array_add(recall->labels, g_utf8_make_valid(label, -1));
     }
+    return TRUE;
 }
 
 CsRecall *cs_recall_new(CsStore *store, const char *const *runs, guint most, GPtrArray *warnings, GError **error)
@@ -41,7 +41,8 @@ CsRecall *cs_recall_new(CsStore *store, const char *const *runs, guint most, GPt
                     recall->results->len, most, *run);
             return NULL;
         }
-        add_labels(recall, *run, runs[1] != NULL);
+        if (!add_labels(recall, *run, runs[1] != NULL, error))
+            return NULL;
     }
     return g_steal_pointer(&recall);
 }

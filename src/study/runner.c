@@ -92,7 +92,9 @@ static gboolean load(const CsRunner *runner, const char *const *assignments, GPt
     spec.settings = loaded->settings;
     spec.warnings = warnings;
     loaded->scenario = cs_scenario_load(&spec, error);
-    return loaded->scenario != NULL;
+    /* A graph without a topology is refused here, before it can pass for a stored run on the one that was assumed. */
+    return loaded->scenario && (!loaded->scenario->assumed || loaded->scenario->workload->trace ||
+                                cs_scenario_compile(loaded->scenario, error));
 }
 
 static char *fingerprint(const CsRunner *runner, const Loaded *loaded)

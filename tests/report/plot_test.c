@@ -149,6 +149,19 @@ START_TEST(a_long_pipeline_stays_legible)
 }
 END_TEST
 
+START_TEST(sets_a_profile_above_its_simulation)
+{
+    collsim_json("sweep ddp-profile --vary trace.compute_scale=2");
+    const char *text = collsim("plot timeline --recorded").out;
+    ck_assert_msg(g_regex_match_simple("recorded: .*#.*compute_scale=2: \\S+ \\w+ \\(\\+.*#", text, G_REGEX_DOTALL, 0),
+                  "%s", text);
+    assert_contains(draw("timeline --recorded --ranks 1"), "'rank 1 stream");
+    expect_refusal("plot memory -o p.gp", 2, "nothing of memory", NULL);
+    collsim_json("simulate tp-block -t dgx-h100");
+    expect_refusal("plot timeline --recorded", 2, "profile", NULL);
+}
+END_TEST
+
 START_TEST(without_gnuplot_all_else_works)
 {
     g_setenv("PATH", "/nonexistent", TRUE);
@@ -162,5 +175,6 @@ void plot_tests(Suite *suite)
 {
     add_unit_tests(suite, draws_each_format, a_name_stays_text, names_stay_text_in_every_picture,
                    the_text_timeline_takes_ranks_and_a_window, draws_memory_and_the_breakdown,
-                   draws_a_sweep_as_lines_and_as_a_map, a_long_pipeline_stays_legible, without_gnuplot_all_else_works);
+                   draws_a_sweep_as_lines_and_as_a_map, a_long_pipeline_stays_legible,
+                   sets_a_profile_above_its_simulation, without_gnuplot_all_else_works);
 }

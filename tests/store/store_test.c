@@ -115,6 +115,7 @@ START_TEST(plain_sql_finds_parameters_and_points)
         "8 16");
     ck_assert_str_eq(sql("collsim.db", "select gpus from results where study = '=it''s' order by position"),
                      "16 16 null");
+    assert_contains(collsim("runs").out, "nic_bandwidth=25 GB/s\n");
     assert_contains(collsim("query studies --format csv").out, "sweep,'=it's,");
     expect_refusal("query 'select step_time from runs'", 2, "\"step_time_us\"", NULL);
     expect_refusal("query 'select * from colectives'", 2, "\"collectives\"", NULL);

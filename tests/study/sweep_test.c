@@ -246,6 +246,7 @@ START_TEST(a_misspelt_key_is_an_error_and_an_idle_one_a_warning)
     write_small_graph();
     for (gsize i = 0; i < G_N_ELEMENTS(wrong); i++)
         expect_refusal(format("sweep " ON_TWO_NODES " %s", wrong[i][0]), 2, wrong[i][1], NULL);
+    expect_refusal("sweep g.yaml --vary mesh.dp=8,16", 2, "--topology", NULL);
     ck_assert(!g_file_test("collsim.db", G_FILE_TEST_EXISTS));
     Output idle = collsim("sweep " ON_TWO_NODES " --vary topology.nodes=2 --vary simulation.effort=1,2 --format csv");
     assert_contains(idle.err, "warning: simulation.effort changes no step time");
