@@ -8,8 +8,8 @@ files() {
     git ls-files -z --cached --others --exclude-standard -- "$@"
 }
 
-files '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
-files '*.sh' .ci/run | xargs -0 shellcheck -x
+files '*.c' '*.h' '*.cu' | xargs -0 clang-format --dry-run --Werror
+files '*.sh' '*.sbatch' '*.bash' .ci/run | xargs -0 shellcheck -x
 files '*.c' | xargs -0 -n 4 -P "$(nproc)" clang-tidy -p build --quiet 2> >(grep -v 'warnings\? generated' >&2)
 if [ -n "$(files '*.py' | tr -d '\0')" ]; then
     python3 -m venv build/venv

@@ -31,6 +31,7 @@ static const struct {
     {"durability", durability_tests},
     {"store", store_tests},
     {"plan", plan_tests},
+    {"sensitivity", sensitivity_tests},
     {"share", share_tests},
     {"share_mpi", share_mpi_tests},
     {"sweep", sweep_tests},

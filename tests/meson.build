@@ -24,6 +24,7 @@ suites = {
   'store/durability': ['unit'],
   'store/store': ['unit'],
   'study/plan': ['unit'],
+  'study/sensitivity': ['unit'],
   'study/share': ['unit'],
   'study/share_mpi': ['unit'],
   'study/sweep': ['unit'],

@@ -8,8 +8,8 @@ typedef enum {
     CS_FIELD_INT,     /* gint64 */
     CS_FIELD_ID,      /* gint64, where 0 means none */
     CS_FIELD_BOOL,    /* gint64 */
-    CS_FIELD_BYTES,   /* gint64; negative means none */
-    CS_FIELD_TIME,    /* gint64 nanoseconds, stored and printed as microseconds */
+    CS_FIELD_BYTES,   /* gint64; -1 means none */
+    CS_FIELD_TIME,    /* gint64 nanoseconds, stored and printed as microseconds; -1 means none */
     CS_FIELD_REAL,    /* double; NAN means none */
     CS_FIELD_PERCENT, /* double: a fraction, shown to people as a percentage */
 } CsFieldType;

@@ -35,7 +35,7 @@ void cs_table_add_cell(CsTable *table, CsCell cell)
 {
     gboolean real = cell.type == CS_FIELD_REAL || cell.type == CS_FIELD_PERCENT;
     if ((real && !isfinite(cell.real)) || (cell.type == CS_FIELD_ID && !cell.integer) ||
-        (cell.type == CS_FIELD_BYTES && cell.integer < 0))
+        ((cell.type == CS_FIELD_BYTES || cell.type == CS_FIELD_TIME) && cell.integer == -1))
         cell = (CsCell){CS_FIELD_TEXT, .text = NULL};
     if (cell.type == CS_FIELD_TEXT)
         cell.text = keep_text(table, cell.text);

@@ -118,13 +118,13 @@ const CsOp *cs_ops_find(const char *name)
     gsize length = strlen(name);
     if (length && name[length - 1] == '_')
         length--;
+    g_autofree char *wanted = g_ascii_strdown(name, (gssize)length);
+    if (!length || strchr(wanted, ' '))
+        return NULL;
     for (gsize i = 0; i < G_N_ELEMENTS(ops); i++) {
-        for (const char *word = ops[i].names; *word; word += *word == ' ') {
-            gsize size = strcspn(word, " ");
-            if (size == length && !g_ascii_strncasecmp(word, name, length))
+        for (const char *word = ops[i].names; (word = strstr(word, wanted)); word++)
+            if ((word == ops[i].names || word[-1] == ' ') && (word[length] == ' ' || !word[length]))
                 return &ops[i];
-            word += size;
-        }
     }
     return NULL;
 }

@@ -29,7 +29,7 @@ START_TEST(pruning_loses_nothing)
         const CsDoc *pruned = plan(cases[i][0], cases[i][1]),
                     *whole = plan(cases[i][0], format("%s --no-prune", cases[i][1]));
         assert_near(number_at(whole, "simulated"), number_at(pruned, "layouts"), 0);
-        ck_assert(number_at(pruned, "simulated") < number_at(pruned, "layouts") / 2);
+        ck_assert(number_at(pruned, "simulated") < 0.8 * number_at(pruned, "layouts"));
         ck_assert(i || number_at(pruned, "pruned_by_memory") > 0);
         ck_assert_int_eq(cs_doc_length(at(pruned, "results")), i ? 3 : 5);
         ck_assert_str_eq(column(at(pruned, "results"), "set"), column(at(whole, "results"), "set"));

@@ -59,7 +59,8 @@ static gboolean is_offered(const CsPlanSpace *space, int domain, const int *valu
     case EP:
         return MAX(1, base->model.experts) % value == 0;
     case SHARDING:
-        return value == CS_UNSHARDED || space->ranks > values[TP] * values[PP] || base->model.experts;
+        return (value != CS_ZERO2 || values[PP] == 1) &&
+               (value == CS_UNSHARDED || space->ranks > values[TP] * values[PP] || base->model.experts);
     case MICRO:
         return is_power_of_two(value);
     case VIRTUAL_STAGES:

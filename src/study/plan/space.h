@@ -1,7 +1,8 @@
 /* The layouts that a plan chooses from: every valid one that fills the cluster and keeps the global batch.
  *
  * tp stays inside an NVLink domain or a node, and brings sequence parallelism; cp and the micro-batch are powers of
- * two; virtual stages split the layers evenly. A key that was given with --set keeps its value. */
+ * two; virtual stages split the layers evenly; ZeRO-2 goes without a pipeline. A key that was given with --set keeps
+ * its value. */
 #pragma once
 
 #include "base/settings.h"
