@@ -35,6 +35,7 @@ library_sources = files(
   'calibrate/readers/nccl_words.c',
   'calibrate/readers/readers.c',
   'calibrate/readers/setup_fields.c',
+  'calibrate/readers/trace_calls.c',
   'calibrate/regression.c',
   'calibrate/survey.c',
   'calibrate/sweeps.c',

@@ -104,4 +104,7 @@ void cs_findings_add(CsOutcome *outcome, const CsMeasurements *measurements, CsC
             g_array_append_vals(held_back, &row->collective_slowdown, 1);
     }
     report(outcome, &survey, model->topology);
+    if (outcome->summary.error_after > outcome->summary.error_before + 0.01)
+        SAY(outcome,
+            "the trial fit did worse than the data sheet, so these measurements are too few or too noisy to rely on");
 }

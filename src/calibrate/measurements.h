@@ -38,13 +38,14 @@ typedef struct {
 
 typedef struct {
     const char *source;
-    int line;
+    int line; /* in a trace, the collective's number */
     CsMeasuredKind kind;
     CsLeftOut left_out;
-    CsSetup setup; /* these four are of the collective, alone or in an overlap */
+    CsSetup setup; /* these five are of the collective, alone or in an overlap */
     gint64 size_bytes;
     CsDtype dtype;
     CsReduction reduction;
+    gboolean one_way;
     CsProbe probe;
     double time_us;                              /* in an overlap, the kernel's beside the collective */
     double kernel_alone_us, collective_slowdown; /* of an overlap */
@@ -86,5 +87,6 @@ static inline CsMeasurement *cs_measurement_at(const CsMeasurements *measurement
 
 static inline CsCall cs_measurement_call(const CsMeasurement *row)
 {
-    return (CsCall){(CsCollective)row->setup.collective, row->size_bytes, row->dtype, row->reduction};
+    return (CsCall){(CsCollective)row->setup.collective, row->size_bytes, row->dtype, row->reduction,
+                    .one_way = row->one_way};
 }

@@ -17,6 +17,7 @@ static int compare_setups(const CsMeasurement *a, const CsMeasurement *b)
                           g_strcmp0(a->setup.algorithm, b->setup.algorithm),
                           g_strcmp0(a->setup.protocol, b->setup.protocol),
                           CS_COMPARE(a->dtype, b->dtype),
+                          CS_COMPARE(a->one_way, b->one_way),
                           CS_COMPARE(a->reduction, b->reduction)};
     for (gsize i = 0; i < G_N_ELEMENTS(orders); i++)
         if (orders[i])
@@ -79,10 +80,11 @@ void cs_sweeps_mark_spikes(CsMeasurements *measurements)
         if (!point->after)
             least = second = INFINITY;
         double limit = spike_factor * fmin(point->time_us, point->after == 1 ? least : second);
-        if (point->before && point->after)
-            limit = fmin(limit, spike_factor * fmax(at_rate_of(point, point - 1), at_rate_of(point, point + 1)));
-        else if (point->before)
-            limit = fmin(limit, last_spike_factor * at_rate_of(point, point - 1));
+        double from_below = point->before ? at_rate_of(point, point - 1) : INFINITY;
+        if (point->before > 1)
+            from_below = fmax(from_below, at_rate_of(point, point - 2));
+        limit = fmin(limit, point->after ? spike_factor * fmax(from_below, at_rate_of(point, point + 1))
+                                         : last_spike_factor * from_below);
         for (guint j = point->first; j < point->first + point->count; j++) {
             CsMeasurement *row = g_ptr_array_index(sweeps.order, j);
             row->left_out = row->time_us > limit ? CS_LEFT_SPIKE : CS_USABLE;

@@ -19,7 +19,7 @@ CsSweeps cs_sweeps_of(const CsMeasurements *measurements);
 void cs_sweeps_clear(CsSweeps *sweeps);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CsSweeps, cs_sweeps_clear)
 
-/* Marks the rows that are far slower than their repeats, than larger sizes, or for each byte than both neighbours. */
+/* Marks the rows that are far slower than their repeats, than larger sizes, or for each byte than their neighbours. */
 void cs_sweeps_mark_spikes(CsMeasurements *measurements);
 
 static inline const CsPoint *cs_sweeps_point(const CsSweeps *sweeps, guint index)

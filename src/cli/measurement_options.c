@@ -62,12 +62,14 @@ gboolean cs_measurement_options_load(CsMeasurementOptions *options, CsCli *cli, 
     options->measurements = cs_measurements_new();
     if (!read_given(options, &given, error))
         return FALSE;
-    for (; *paths; paths++) {
-        if (output && is_same_file(output, *paths))
+    for (char *const *path = paths; output && *path; path++)
+        if (is_same_file(output, *path))
             return cs_fail(error, "-o %s would replace the measurements", output);
-        if (!cs_readers_load(options->measurements, *paths, options->topology, cli->warnings, error))
-            return FALSE;
-    }
+    int node_gpus = given.ranks_per_node ? given.ranks_per_node
+                    : options->topology  ? options->topology->node.gpus
+                                         : CS_USUAL_HOST_GPUS;
+    if (!cs_readers_load(options->measurements, (const char *const *)paths, node_gpus, cli->warnings, error))
+        return FALSE;
     if (!options->measurements->rows->len)
         return cs_fail(error,
                        "found no measurements; they are the output of collsim-bench or of nccl-tests, a profiler's "

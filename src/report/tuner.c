@@ -23,6 +23,7 @@ typedef struct {
     gint64 size;
     int algorithm, protocol;
     double time_us;
+    gboolean compared; /* something was forced at this size */
 } Entry;
 
 /* By group, the largest first; then by collective, size, way and time. `keys` says how many of those count. */
@@ -61,7 +62,8 @@ static GArray *list_entries(const GArray *rows, int *forced, int *vague)
                        row->size_bytes,
                        find_name(cs_algorithm_names, row->algorithm),
                        find_name(cs_protocol_names, row->protocol),
-                       row->time_us * (row->forced ? 1 : inferred_handicap)};
+                       row->time_us * (row->forced ? 1 : inferred_handicap),
+                       row->forced != 0};
         if (row->left_out || find_name(cs_measured_kind_names, row->kind) != CS_MEASURED_COLLECTIVE ||
             entry.collective < 0 || entry.collective >= CS_TUNED_COLLECTIVES ||
             entry.algorithm >= CS_TUNED_ALGORITHMS || entry.size < 1 || MIN(entry.nodes, entry.per_node) < 1 ||
@@ -91,11 +93,22 @@ static GArray *pick_fastest(const GArray *sorted)
             end++;
         const Entry *median = &entries[(first + end - 1) / 2];
         Entry *last = winners->len ? &g_array_index(winners, Entry, winners->len - 1) : NULL;
-        if (!last || compare_by(last, median, BY_SIZE))
+        gboolean fresh = !last || compare_by(last, median, BY_SIZE), compared = !fresh && last->compared;
+        for (guint i = first; i < end; i++)
+            compared |= entries[i].compared;
+        if (fresh)
             g_array_append_vals(winners, median, 1);
-        else if (median->time_us < last->time_us)
+        last = &g_array_index(winners, Entry, winners->len - 1);
+        if (median->time_us < last->time_us)
             *last = *median;
+        last->compared = compared;
     }
+    /* A size at which only NCCL's own choice was measured decides nothing. */
+    guint kept = 0;
+    for (guint i = 0; i < winners->len; i++)
+        if (g_array_index(winners, Entry, i).compared)
+            g_array_index(winners, Entry, kept++) = g_array_index(winners, Entry, i);
+    g_array_set_size(winners, kept);
     return winners;
 }
 
@@ -162,8 +175,7 @@ static void write_groups(GString *out, const GArray *all, CsCostModel *model)
         gint64 nodes = (group->nodes - 1) / (model ? model->topology->nvlink_domain : 1) + 1;
         g_autofree char *communicator =
             g_strdup_printf("%d,%" G_GINT64_FORMAT, (int)nodes, group->nodes * group->per_node);
-        g_string_append_printf(out, "# Measured with %d ranks on each of %d nodes\n", (int)group->per_node,
-                               (int)group->nodes);
+        g_string_append_printf(out, "# Measured on %d x %d ranks\n", (int)group->nodes, (int)group->per_node);
         write_group(out, group, end - first, model, communicator);
         if (!first)
             write_group(others, group, end - first, model, "-1,-1");

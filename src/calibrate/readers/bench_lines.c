@@ -32,7 +32,7 @@ static void read_probe(CsFields *fields, const char *key, CsProbe *probe)
     }
 }
 
-static void read_result(const CsSource *source, CsFields *fields, const char *kind, CsMeasurement *row)
+static void read_result(const CsMeasuredText *source, CsFields *fields, const char *kind, CsMeasurement *row)
 {
     int index = cs_names_find(cs_measured_kind_names, kind);
     row->kind = index < 0 ? CS_MEASURED_KERNEL : (CsMeasuredKind)index;
@@ -53,7 +53,7 @@ static void read_result(const CsSource *source, CsFields *fields, const char *ki
         row->left_out = CS_LEFT_FAILED_CHECK;
 }
 
-static gboolean read_line(const CsSource *source, CsDoc *doc, int line, GError **error)
+static gboolean read_line(const CsMeasuredText *source, CsDoc *doc, int line, GError **error)
 {
     g_autoptr(CsFields) fields = cs_fields_new(doc);
     doc->place.line = line;
@@ -76,7 +76,7 @@ static gboolean read_line(const CsSource *source, CsDoc *doc, int line, GError *
     return cs_fields_finish(fields, error) && (!measured || cs_measurements_add(measurements, &row, error));
 }
 
-gboolean cs_bench_lines_read(const CsSource *source, GError **error)
+gboolean cs_bench_lines_read(const CsMeasuredText *source, GError **error)
 {
     char *cursor = source->text;
     int number = 1, damaged = 0, first_damaged = 0;

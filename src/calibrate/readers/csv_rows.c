@@ -11,7 +11,7 @@ gboolean cs_csv_rows_recognise(const char *text)
     return cs_csv_has_header(text, columns);
 }
 
-gboolean cs_csv_rows_read(const CsSource *source, GError **error)
+gboolean cs_csv_rows_read(const CsMeasuredText *source, GError **error)
 {
     static const char *const numeric[] = {"time_us", "size_bytes", "nodes", "ranks_per_node", NULL};
     g_autoptr(CsDoc) rows = cs_csv_parse(source->text, source->name, columns, numeric, error);

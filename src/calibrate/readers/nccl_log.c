@@ -8,7 +8,7 @@
 #include "calibrate/readers/readers.h"
 
 typedef struct {
-    const CsSource *source;
+    const CsMeasuredText *source;
     int line;
     CsNcclRow row; /* the one being read, unless its line is 0 */
     GArray *table; /* the rows of one collective, by rising size */
@@ -252,7 +252,7 @@ static gboolean read_line(Log *log, const GPtrArray *words, GError **error)
     return TRUE;
 }
 
-gboolean cs_nccl_log_read(const CsSource *source, GError **error)
+gboolean cs_nccl_log_read(const CsMeasuredText *source, GError **error)
 {
     g_autoptr(GArray) table = g_array_new(FALSE, FALSE, sizeof(CsNcclRow));
     g_autoptr(GPtrArray) words = g_ptr_array_new();

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "calibrate/measurements.h"
-#include "cluster/topology.h"
 
-/* A path, which may also be a profiler's trace or a folder of them. */
-gboolean cs_readers_load(CsMeasurements *measurements, const char *path, const CsTopology *topology,
-                         GPtrArray *warnings, GError **error);
+/* A NULL-terminated list of files and folders. A folder of traces is one recording, and so are all trace files that are
+ * named singly; their ranks fill nodes of `node_gpus` in turn. */
+gboolean cs_readers_load(CsMeasurements *measurements, const char *const *paths, int node_gpus, GPtrArray *warnings,
+                         GError **error);
 
 /* collsim-bench's output, CSV or an nccl-tests log, in any encoding. `name` is what errors call it. */
 gboolean cs_readers_parse(CsMeasurements *measurements, const char *bytes, gsize length, const char *name,
@@ -18,10 +18,12 @@ typedef struct {
     char *text;
     const char *name; /* in the arena of `measurements` */
     GPtrArray *warnings;
-} CsSource;
+} CsMeasuredText;
 
 gboolean cs_bench_lines_recognise(const char *text);
-gboolean cs_bench_lines_read(const CsSource *source, GError **error);
+gboolean cs_bench_lines_read(const CsMeasuredText *source, GError **error);
 gboolean cs_csv_rows_recognise(const char *text);
-gboolean cs_csv_rows_read(const CsSource *source, GError **error);
-gboolean cs_nccl_log_read(const CsSource *source, GError **error);
+gboolean cs_csv_rows_read(const CsMeasuredText *source, GError **error);
+gboolean cs_nccl_log_read(const CsMeasuredText *source, GError **error);
+gboolean cs_trace_calls_load(CsMeasurements *measurements, const char *const *paths, int node_gpus, GPtrArray *warnings,
+                             GError **error);
