@@ -9,7 +9,7 @@
 #include "engine/intervals.h"
 #include "report/gnuplot.h"
 
-enum { MOST_DETAILED_RANKS = 4, MOST_STREAMS = 10, COLUMNS_A_TASK = 4 };
+enum { MOST_DETAILED_RANKS = 2, MOST_STREAMS = 10, COLUMNS_A_TASK = 4 };
 
 /* Up to COPY they hide communication; after it come the kinds of communication. */
 enum { COMPUTE, FORWARD = 4, HOST = 9, COPY, CPU, ALL_GATHER, OTHER = 16, PEER_WAIT, EXPOSED };
@@ -41,8 +41,7 @@ typedef struct {
     const CsTimelineView *view;
     GPtrArray *tasks;
     gint64 rank;
-    double column_ns;
-    gboolean by_phase;
+
 } Rank;
 
 static int find_ink(const char *key, int fallback)
@@ -58,7 +57,25 @@ static const CsSummary *summary_at(const GPtrArray *results, guint index)
     return &((const CsResult *)g_ptr_array_index(results, index))->summary;
 }
 
-gboolean cs_lanes_settle(CsTimelineView *view, const GPtrArray *results, GError **error)
+static gboolean shows(const CsTaskRow *task, const CsTimelineView *view)
+{
+    return task->end_ns > view->from_ns && task->start_ns < view->to_ns && g_strcmp0(task->kind, "wait") != 0;
+}
+
+/* The most tasks that any rank shows. */
+static int count_tasks(const CsResult *result, const CsTimelineView *view)
+{
+    const GArray *tasks = result->parts[CS_PART_TASKS];
+    int most = 0;
+    for (int i = 0, count = 0; i < (int)tasks->len; i++) {
+        const CsTaskRow *task = &g_array_index(tasks, CsTaskRow, i);
+        count = (i && task->rank == task[-1].rank ? count : 0) + shows(task, view);
+        most = MAX(most, count);
+    }
+    return most;
+}
+
+gboolean cs_lanes_settle(CsTimelineView *view, const GPtrArray *results, int columns, GError **error)
 {
     gint64 longest = 1;
     for (guint i = 0; i < results->len; i++)
@@ -67,6 +84,9 @@ gboolean cs_lanes_settle(CsTimelineView *view, const GPtrArray *results, GError 
         return cs_fail(error, "the window starts at %s, and all is over by %s", cs_units_time(view->from_ns).text,
                        cs_units_time(longest).text);
     view->to_ns = view->to_ns ? MIN(view->to_ns, longest) : longest;
+    view->column_ns = (double)(view->to_ns - view->from_ns) / columns;
+    for (guint i = 0; i < results->len; i++)
+        view->by_phase |= count_tasks(g_ptr_array_index(results, i), view) > columns / COLUMNS_A_TASK;
     return TRUE;
 }
 
@@ -100,7 +120,7 @@ static void add_pass(CsLane *lane, const Rank *rank, const CsTaskRow *task, int 
 {
     CsMark *last = lane->marks->len ? &g_array_index(lane->marks, CsMark, lane->marks->len - 1) : NULL;
     if (last && last->ink == ink && last->micro_batch == task->micro_batch && task->start_ns >= last->start_ns &&
-        (double)(task->start_ns - last->end_ns) < 2 * rank->column_ns)
+        (double)(task->start_ns - last->end_ns) < 2 * rank->view->column_ns)
         last->end_ns = CLAMP(task->end_ns, last->end_ns, rank->view->to_ns);
     else
         add_mark(lane, rank, (CsMark){task->start_ns, task->end_ns, ink, .micro_batch = task->micro_batch});
@@ -112,7 +132,7 @@ static void add_task(CsLane *lane, const Rank *rank, const CsTaskRow *task, gboo
     gint64 begun = task->start_ns + task->peer_wait_ns;
     if (with_wait)
         add_mark(lane, rank, (CsMark){task->start_ns, begun, PEER_WAIT});
-    if (rank->by_phase && phase >= 0)
+    if (rank->view->by_phase && phase >= 0)
         add_pass(lane, rank, task, phase);
     else
         add_mark(lane, rank, (CsMark){begun, task->end_ns, ink, lane->thin ? NULL : task->name});
@@ -216,15 +236,13 @@ static void add_compact(CsLanes *lanes, const Rank *rank)
     }
 }
 
-static void add_rank(CsLanes *lanes, const CsTaskRow *tasks, guint count, const CsTimelineView *view, int columns,
-                     gboolean named)
+static void add_rank(CsLanes *lanes, const CsTaskRow *tasks, guint count, const CsTimelineView *view, gboolean named)
 {
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     for (guint i = 0; i < count; i++)
-        if (g_strcmp0(tasks[i].kind, "wait") != 0 && tasks[i].end_ns > view->from_ns && tasks[i].start_ns < view->to_ns)
+        if (shows(&tasks[i], view))
             g_ptr_array_add(shown, (gpointer)&tasks[i]);
-    Rank rank = {view, shown, tasks->rank, (double)(view->to_ns - view->from_ns) / columns,
-                 lanes->compact || (int)shown->len > columns / COLUMNS_A_TASK};
+    Rank rank = {view, shown, tasks->rank};
     if (lanes->compact)
         add_compact(lanes, &rank);
     else
@@ -240,7 +258,7 @@ gboolean cs_lanes_picks(int index, int count)
     return count <= CS_MOST_DRAWN_RANKS;
 }
 
-CsLanes cs_lanes_new(const CsResult *result, const CsTimelineView *view, int columns)
+CsLanes cs_lanes_new(const CsResult *result, const CsTimelineView *view)
 {
     const GArray *rows = result->parts[CS_PART_TASKS];
     const CsTaskRow *tasks = (const CsTaskRow *)(gconstpointer)rows->data;
@@ -257,8 +275,7 @@ CsLanes cs_lanes_new(const CsResult *result, const CsTimelineView *view, int col
     CsLanes lanes = {g_ptr_array_new_with_free_func(lane_free), chosen->len > MOST_DETAILED_RANKS, (int)chosen->len};
     for (guint i = 0; i < chosen->len; i++) {
         CsPair span = g_array_index(chosen, CsPair, i);
-        add_rank(&lanes, tasks + span.from, (guint)(span.to - span.from), view, columns,
-                 result->parts[CS_PART_RANKS]->len > 1);
+        add_rank(&lanes, tasks + span.from, (guint)(span.to - span.from), view, result->parts[CS_PART_RANKS]->len > 1);
     }
     return lanes;
 }

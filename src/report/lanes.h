@@ -1,6 +1,6 @@
 /* A timeline laid out in lanes, for the picture and the text alike.
  *
- * A few ranks get a lane for each stream. Many get one for compute and a thin one for all communication, so that a
+ * One or two ranks get a lane for each stream. More get one for compute and a thin one for all communication, so that a
  * pipeline's stages and bubbles are seen at once. Where tasks know their phase and are too many to tell apart, those of
  * one pass over a micro-batch become one mark. */
 #pragma once
@@ -13,6 +13,9 @@ typedef struct {
     const GPtrArray *labels; /* a text for each run; NULL for their schedules */
 
     gint64 from_ns, to_ns; /* a `to_ns` of 0 is the end of the longest run */
+    /* Filled in by cs_lanes_settle. */
+    double column_ns;
+    gboolean by_phase;
 } CsTimelineView;
 
 typedef struct {
@@ -43,11 +46,10 @@ typedef struct {
     int ranks; /* how many are there */
 } CsLanes;
 
-/* Fills in `to_ns`, and checks that the window holds something. `results` holds CsResult. */
-gboolean cs_lanes_settle(CsTimelineView *view, const GPtrArray *results, GError **error);
+/* Completes a view that is drawn in `columns` steps, and checks that it holds something. `results` holds CsResult. */
+gboolean cs_lanes_settle(CsTimelineView *view, const GPtrArray *results, int columns, GError **error);
 
-/* `columns` is how finely the window will be drawn. */
-CsLanes cs_lanes_new(const CsResult *result, const CsTimelineView *view, int columns);
+CsLanes cs_lanes_new(const CsResult *result, const CsTimelineView *view);
 void cs_lanes_clear(CsLanes *lanes);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CsLanes, cs_lanes_clear)
 

@@ -55,7 +55,7 @@ static void write_axis(GString *script, char name, const CsGridAxis *axis, Spaci
 {
     double first = place(axis, spacing, 0), last = place(axis, spacing, axis->values->len - 1);
     double margin = spacing == EVEN ? 0.5 : 0.04 * (last - first), shown = -G_MAXDOUBLE;
-    double room = (name == 'x' ? LETTER * (letters + 1) : 22) * (last - first + 2 * margin) / pixels;
+    double room = (name == 'x' ? LETTER * (letters + 3) : 22) * (last - first + 2 * margin) / pixels;
     g_string_append_printf(script, "set %crange [%.12g:%.12g]\nset %ctics (", name, first - margin, last + margin,
                            name);
     for (guint i = 0; i < axis->values->len; i++) {

@@ -8,13 +8,24 @@
 
 /* In pixels. The y axis counts them down from the top of the plot. */
 enum { LEFT = 190, RIGHT = 40, TOP = 64, AXIS = 80, FOOT = 14, PIXELS = CS_PLOT_WIDTH - LEFT - RIGHT };
-enum { HEADING = 44, BIN = 2, THIN = 3, LETTER = 9, DIGIT = 7, LONGEST_TITLE = 20, TALLEST = 30000 };
+enum {
+    HEADING = 44,
+    BIN = 2,
+    THIN = 2,
+    FEW_RANKS = 8,
+    LETTER = 9,
+    DIGIT = 7,
+    LEAST_CLIPPED = 12,
+    LONGEST_TITLE = 20,
+    TALLEST = 30000
+};
 
 typedef struct {
     int lane, thin_lane, gap, rank_gap;
 } Spacing;
 
-static const Spacing single = {46, 23, 5, 10}, several = {24, 12, 4, 12}, compact = {24, 7, 1, 7};
+static const Spacing single = {46, 23, 5, 10}, several = {24, 12, 4, 12}, roomy = {36, 16, 2, 12},
+                     compact = {24, 7, 1, 7};
 
 typedef struct {
     GString *script;
@@ -31,18 +42,34 @@ static void add_box(Canvas *canvas, int ink, double start, double end, int top, 
                            end / canvas->unit.size, canvas->y + top, canvas->y + bottom);
 }
 
+/* The fullest text that has room in a box, or NULL. */
+static char *choose_text(const CsMark *mark, int pixels)
+{
+    int room = pixels / LETTER - 1;
+    if (mark->micro_batch) {
+        g_autofree char *full = g_strdup_printf("%s %d", cs_inks[mark->ink].title, (int)mark->micro_batch);
+        const char *number = strrchr(full, ' ') + 1;
+        return g_strdup((int)strlen(full) < room ? full : DIGIT * (int)strlen(number) + 2 <= pixels ? number : NULL);
+    }
+    if (!mark->name || g_utf8_strlen(mark->name, -1) <= room)
+        return g_strdup(mark->name);
+    for (const char *dot = strchr(mark->name, '.'); dot; dot = strchr(dot + 1, '.'))
+        if (g_ascii_isalpha(dot[1]) && g_utf8_strlen(dot + 1, -1) <= room)
+            return g_strdup(dot + 1);
+    return room >= LEAST_CLIPPED ? cs_gnuplot_clip(mark->name, room) : NULL;
+}
+
 static void draw_mark(Canvas *canvas, const CsMark *mark, int height)
 {
     double start = (double)mark->start_ns, end = (double)mark->end_ns, pixels = (end - start) / canvas->pixel_ns;
     /* A hairline of space sets neighbours apart. */
-    add_box(canvas, mark->ink, start, mark->name || mark->micro_batch ? end - 0.8 * canvas->pixel_ns : end, 0, height);
-    g_autofree char *number = mark->micro_batch ? g_strdup_printf("%d", (int)mark->micro_batch) : NULL;
-    const char *text = number ? number : mark->name;
-    int room = number ? (int)(pixels - 2) / DIGIT : (int)pixels / LETTER - 1;
-    if (text && (g_utf8_strlen(text, -1) <= room || (!number && room >= LONGEST_TITLE)))
-        cs_gnuplot_label(canvas->script, text, room, "at %.12g,%g center font ',%d' tc rgb '%s'",
-                         (start + end) / 2 / canvas->unit.size, canvas->y + height / 2.0, number ? 8 : 10,
-                         cs_inks[mark->ink].dark ? "white" : CS_INK);
+    gboolean apart = (mark->name || mark->micro_batch) && pixels >= 2 * THIN;
+    add_box(canvas, mark->ink, start, apart ? end - 0.8 * canvas->pixel_ns : end, 0, height);
+    g_autofree char *text = choose_text(mark, (int)pixels);
+    if (text)
+        cs_gnuplot_label(canvas->script, text, G_MAXINT, "at %.12g,%g center font ',%d' tc rgb '%s'",
+                         (start + end) / 2 / canvas->unit.size, canvas->y + height / 2.0,
+                         mark->micro_batch && pixels < 4 * DIGIT ? 8 : 10, cs_inks[mark->ink].dark ? "white" : CS_INK);
 }
 
 /* Where each ink's part of a bin ends, from the bottom of the lane up, as a share of the time that wider marks leave.
@@ -106,7 +133,7 @@ static void draw_lane(Canvas *canvas, const CsLane *lane, Spacing spacing)
 static void draw_result(Canvas *canvas, const GPtrArray *results, guint index)
 {
     const CsResult *result = g_ptr_array_index(results, index);
-    g_auto(CsLanes) lanes = cs_lanes_new(result, canvas->view, PIXELS);
+    g_auto(CsLanes) lanes = cs_lanes_new(result, canvas->view);
     g_autofree char *heading = cs_lanes_heading(results, index, canvas->view);
     g_autofree char *figures = cs_lanes_figures(result, &lanes);
     int room = (PIXELS - LETTER * (int)strlen(figures)) / (LETTER + 3);
@@ -115,7 +142,7 @@ static void draw_result(Canvas *canvas, const GPtrArray *results, guint index)
     cs_gnuplot_label(canvas->script, figures, G_MAXINT, "at graph 1,first %d right font ',12' tc rgb '" CS_MUTED "'",
                      canvas->y + HEADING / 2 + 2);
     int top = canvas->y += HEADING;
-    Spacing spacing = lanes.compact ? compact : lanes.ranks > 1 ? several : single;
+    Spacing spacing = lanes.compact ? (lanes.ranks > FEW_RANKS ? compact : roomy) : lanes.ranks > 1 ? several : single;
     for (guint i = 0; i < lanes.lanes->len; i++)
         draw_lane(canvas, g_ptr_array_index(lanes.lanes, i), spacing);
     gint64 finish = result->summary.makespan_ns;
@@ -155,11 +182,11 @@ static int write_plot(Canvas *canvas, const GPtrArray *results)
 
 gboolean cs_plot_timeline_view(const GPtrArray *results, CsTimelineView view, const char *path, GError **error)
 {
-    if (!cs_lanes_settle(&view, results, error))
+    if (!cs_lanes_settle(&view, results, PIXELS, error))
         return FALSE;
     g_autoptr(GString) script = g_string_new(NULL);
     Canvas canvas = {script, .view = &view, .unit = cs_gnuplot_time_unit((double)view.to_ns),
-                     .pixel_ns = (double)(view.to_ns - view.from_ns) / PIXELS};
+                     .pixel_ns = view.column_ns};
     for (int ink = 0; ink < CS_INKS; ink++)
         canvas.boxes[ink] = g_string_new(NULL);
     for (guint i = 0; i < results->len; i++)

@@ -50,14 +50,14 @@ static void write_legend(GString *out, const gboolean *used, int width)
 
 gboolean cs_timeline_write(GString *out, const GPtrArray *results, CsTimelineView view, int width, GError **error)
 {
-    if (!cs_lanes_settle(&view, results, error))
-        return FALSE;
     int columns = width - MARGIN;
+    if (!cs_lanes_settle(&view, results, columns, error))
+        return FALSE;
     gboolean used[CS_INKS] = {FALSE};
     g_autofree char *title = cs_title_new(results);
     write_line(out, title);
     for (guint i = 0; i < results->len; i++) {
-        g_auto(CsLanes) lanes = cs_lanes_new(g_ptr_array_index(results, i), &view, columns);
+        g_auto(CsLanes) lanes = cs_lanes_new(g_ptr_array_index(results, i), &view);
         g_autofree char *heading = cs_lanes_heading(results, i, &view);
         g_autofree char *figures = cs_lanes_figures(g_ptr_array_index(results, i), &lanes);
         g_string_append_c(out, '\n');

@@ -26,6 +26,22 @@ static gboolean add_labels(CsRecall *recall, const char *run, gboolean with_ids,
     return TRUE;
 }
 
+/* Adds a text of the summaries to the labels, if the runs differ in it. */
+static void tell_apart(CsRecall *recall, gsize offset)
+{
+    gboolean differs = FALSE;
+    for (guint i = 1; i < recall->results->len; i++)
+        differs |= g_strcmp0(G_STRUCT_MEMBER(const char *, &cs_recall_result(recall, i)->summary, offset),
+                             G_STRUCT_MEMBER(const char *, &cs_recall_result(recall, 0)->summary, offset)) != 0;
+    for (guint i = 0; differs && i < recall->results->len; i++) {
+        g_autofree char *label = g_ptr_array_index(recall->labels, i);
+        const char *text = G_STRUCT_MEMBER(const char *, &cs_recall_result(recall, i)->summary, offset);
+        g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
+        g_ptr_array_index(recall->labels, i) =
+            strstr(label, valid) ? g_strdup(label) : g_strconcat(label, ", ", valid, NULL);
+    }
+}
+
 CsRecall *cs_recall_new(CsStore *store, const char *const *runs, guint most, GPtrArray *warnings, GError **error)
 {
     static const char *const latest[] = {"last", NULL};
@@ -43,6 +59,10 @@ CsRecall *cs_recall_new(CsStore *store, const char *const *runs, guint most, GPt
         }
         if (!add_labels(recall, *run, runs[1] != NULL, error))
             return NULL;
+    }
+    if (runs[1]) {
+        tell_apart(recall, offsetof(CsSummary, workload));
+        tell_apart(recall, offsetof(CsSummary, topology));
     }
     return g_steal_pointer(&recall);
 }

@@ -141,11 +141,11 @@ START_TEST(a_long_pipeline_stays_legible)
         "simulate llama3-70b -t dgx-h100 --set topology.nodes=16 --set parallel.pp=16 --set parallel.pipeline=1f1b "
         "--set parallel.virtual_stages=1");
     const char *script = draw("timeline");
-    ck_assert_int_lt(strlen(script), 3 << 20);
+    ck_assert_int_lt(strlen(script), 1 << 20);
     assert_contains(script, "'rank 120'");
     /* The last stage idles while the first micro-batch crosses the other 15, and then alternates. */
     const char *text = collsim("plot timeline").out;
-    ck_assert_msg(g_regex_match_simple("rank 0 \\|\\w.*\n(.*\n){14} *rank 120 \\| {5,}\\w", text, 0, 0), "%s", text);
+    ck_assert_msg(g_regex_match_simple("rank 0 \\|F.*\n(.*\n){14} *rank 120 \\| {5,}[FB]", text, 0, 0), "%s", text);
 }
 END_TEST
 
