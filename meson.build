@@ -46,6 +46,16 @@ foreach folder : ['models', 'topologies', 'traces']
   install_subdir(folder, install_dir: data_dir)
 endforeach
 
+install_data('scripts/calibrate.sbatch', 'scripts/sweep.sbatch', install_dir: data_dir / 'scripts')
+install_data('scripts/completion.bash', rename: 'collsim',
+             install_dir: get_option('datadir') / 'bash-completion' / 'completions')
+doc_dir = get_option('datadir') / 'doc' / 'collsim'
+install_data('README.md', install_dir: doc_dir)
+install_subdir('docs', install_dir: doc_dir, exclude_files: 'collsim.1.in')
+custom_target('man page', input: 'docs/collsim.1.in', output: 'collsim.1', capture: true,
+              command: [find_program('scripts/man.sh'), collsim, '@INPUT@'],
+              install: true, install_dir: get_option('mandir') / 'man1')
+
 check_dep = dependency('check', required: get_option('tests'), include_type: 'system')
 if check_dep.found()
   subdir('tests')

@@ -241,6 +241,7 @@ cli_sources = files(
   'cli/sweep.c',
   'cli/topology.c',
   'cli/upkeep.c',
+  'cli/workload.c',
 )
 
 includes = include_directories('.', '..')

@@ -16,6 +16,8 @@ static const struct {
     {"fit", fit_tests},
     {"measurements", measurements_tests},
     {"nccl_log", nccl_log_tests},
+    {"limits", limits_tests},
+    {"shell", shell_tests},
     {"import", import_tests},
     {"topology", topology_tests},
     {"fitted", fitted_tests},

@@ -9,6 +9,8 @@ suites = {
   'calibrate/fit': ['unit'],
   'calibrate/measurements': ['unit'],
   'calibrate/nccl_log': ['unit', 'reference'],
+  'cli/limits': ['unit'],
+  'cli/shell': ['unit'],
   'cluster/import': ['unit', 'reference'],
   'cluster/topology': ['unit'],
   'cost/fitted': ['unit'],

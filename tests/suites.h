@@ -12,6 +12,8 @@ void calibrate_tests(Suite *suite);
 void fit_tests(Suite *suite);
 void measurements_tests(Suite *suite);
 void nccl_log_tests(Suite *suite);
+void limits_tests(Suite *suite);
+void shell_tests(Suite *suite);
 void import_tests(Suite *suite);
 void topology_tests(Suite *suite);
 void fitted_tests(Suite *suite);

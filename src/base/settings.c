@@ -4,8 +4,6 @@
 
 #include "base/yaml.h"
 
-enum { LONGEST_PATH = 512 };
-
 static void setting_free(gpointer data)
 {
     CsSetting *setting = data;
@@ -32,8 +30,6 @@ static gboolean parse_one(const char *assignment, CsSetting *setting, GError **e
     setting->path = g_strstrip(g_strndup(path, equals - path));
     if (!*setting->path)
         return cs_fail(error, "%s: the key is incomplete", name);
-    if (strlen(setting->path) > LONGEST_PATH)
-        return cs_fail(error, "%.60s...: the key is longer than %d characters", name, LONGEST_PATH);
     setting->value = cs_yaml_parse_argument(equals + 1, name, error);
     return setting->value != NULL;
 }

@@ -4,6 +4,7 @@
 #include <gio/gio.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -70,6 +71,24 @@ char *cs_text_decode(const char *bytes, gsize length, GError **error)
     return g_steal_pointer(&text);
 }
 
+/* Returns what went wrong, or NULL. What is too large, or plainly no text, is not read to its end. */
+static const char *read_all(FILE *file, GString *bytes)
+{
+    static const char too_large[] = "larger than the limit of 1 GiB", nothing[4] = {0};
+    struct stat status;
+    char block[1U << 16U];
+    if (!fstat(fileno(file), &status) && status.st_size > (off_t)CS_TEXT_LIMIT)
+        return too_large;
+    for (gsize got; (got = fread(block, 1, sizeof block, file)) > 0;) {
+        if (bytes->len + got > CS_TEXT_LIMIT)
+            return too_large;
+        if (got >= sizeof nothing && !memcmp(block, nothing, sizeof nothing))
+            return "not a text file";
+        g_string_append_len(bytes, block, (gssize)got);
+    }
+    return ferror(file) ? g_strerror(errno) : NULL;
+}
+
 char *cs_text_load(const char *path, GError **error)
 {
     FILE *file = fopen(path, "rb");
@@ -78,13 +97,10 @@ char *cs_text_load(const char *path, GError **error)
         return NULL;
     }
     g_autoptr(GString) bytes = g_string_new(NULL);
-    char block[1U << 16U];
-    for (gsize got; bytes->len <= CS_TEXT_LIMIT && (got = fread(block, 1, sizeof block, file)) > 0;)
-        g_string_append_len(bytes, block, (gssize)got);
-    int failure = ferror(file) ? errno : 0;
+    const char *problem = read_all(file, bytes);
     fclose(file);
-    if (failure || bytes->len > CS_TEXT_LIMIT) {
-        cs_fail(error, "%s: %s", path, failure ? g_strerror(failure) : "larger than the limit of 1 GiB");
+    if (problem) {
+        cs_fail(error, "%s: %s", path, problem);
         return NULL;
     }
     char *text = cs_text_decode(bytes->str, bytes->len, error);

@@ -10,6 +10,9 @@
 
 enum { MOST_DEPTH = 64, MOST_EXTENDS = 32, MOST_ALIASED_VALUES = 1000000 };
 
+/* A long text counts as a further value for each so many bytes. */
+enum { VALUE_BYTES = 128 };
+
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
 
 typedef struct {
@@ -49,7 +52,7 @@ static gboolean next_event(Reader *reader, yaml_event_t *event, GError **error)
 static int measure(const CsDoc *doc, gint64 *count)
 {
     int depth = 0;
-    ++*count;
+    *count += 1 + (gint64)((doc->text ? strlen(doc->text) : 0) + (doc->key ? strlen(doc->key) : 0)) / VALUE_BYTES;
     for (int i = 0; i < cs_doc_length(doc); i++) {
         int below = measure(cs_doc_at(doc, i), count);
         depth = MAX(depth, below);

@@ -30,6 +30,7 @@ extern const CsCommand cs_export_tuner_command;
 extern const CsCommand cs_topology_list_command;
 extern const CsCommand cs_topology_show_command;
 extern const CsCommand cs_topology_import_command;
+extern const CsCommand cs_workload_list_command;
 
 // clang-format off
 static const CsCommand *const cs_commands[] = {
@@ -60,5 +61,6 @@ static const CsCommand *const cs_commands[] = {
     &cs_topology_list_command,
     &cs_topology_show_command,
     &cs_topology_import_command,
+    &cs_workload_list_command,
 };
 // clang-format on

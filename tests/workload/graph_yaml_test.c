@@ -26,7 +26,6 @@ START_TEST(suggests_for_a_misspelt_setting)
     expect_refusal("simulate tp-block -t dgx-h100 --set topology.node=2", 2, "--set topology.node=2", NULL);
     expect_refusal("simulate tp-block -t dgx-h100 --set simulation.efort=2", 2, "effort", NULL);
     expect_refusal("simulate tp-block -t dgx-h100 --set pases.fuse=false", 2, "passes", NULL);
-    expect_refusal(format("simulate tp-block -t dgx-h100 --set %0600d=1", 1), 2, "longer than", NULL);
 }
 END_TEST
 

@@ -5,6 +5,9 @@
 #include "workload/llm/hub_config.h"
 #include "workload/llm/pipeline.h"
 
+/* Five times the largest published run, and some ten gigabytes. */
+enum { MOST_OPS = 20000000 };
+
 static CsDoc *load_model(const CsDoc *name, GError **error)
 {
     g_autofree char *beside = name->place.line ? g_path_get_dirname(name->place.file) : NULL;
@@ -79,6 +82,14 @@ gboolean cs_llm_read(CsWorkload *workload, CsDoc *doc, const CsLoadContext *cont
     CsLlmSpec spec = {0};
     if (!cs_llm_spec_read(&spec, &workload->passes, doc, context->cluster_ranks, context->warnings, error))
         return FALSE;
-    cs_llm_assemble(&spec, workload->graph);
-    return TRUE;
+    const CsLlmAssembly *llm = cs_llm_assemble(&spec, workload->graph);
+    const int repeats[CS_BLOCK_KINDS] = {1, spec.model.dense_layers, spec.model.layers - spec.model.dense_layers, 1};
+    double ops = 0;
+    for (int kind = 0; kind < CS_BLOCK_KINDS; kind++)
+        ops +=
+            repeats[kind] ? (double)spec.micro_batches * repeats[kind] * cs_graph_length(llm->blocks[kind].graph) : 0;
+    return ops <= MOST_OPS || cs_doc_fail(cs_doc_get(doc, "batch"), error,
+                                          "%d micro-batches make %.0f ops, past the limit of %d; use a smaller batch, "
+                                          "a larger micro-batch or more replicas",
+                                          spec.micro_batches, ops, MOST_OPS);
 }

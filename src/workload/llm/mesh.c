@@ -52,7 +52,7 @@ static int add_group(CsGraph *graph, const char *name, const Counting *counting,
     return add_numbered(graph, name, communicator_of);
 }
 
-static int add_axis(CsGraph *graph, const CsLlmSpec *spec, CsAxis axis)
+static int add_axis(CsGraph *graph, const CsLlmSpec *spec, CsLlmAxis axis)
 {
     g_auto(Counting) counting = count_along(spec, 1U << axis);
     return add_group(graph, cs_axis_names[axis], &counting, counting.length, 1);

@@ -31,7 +31,7 @@ static void read_order(CsLlmSpec *spec, CsFields *fields)
         int axis =
             i < names->len ? cs_names_find(cs_axis_names, ((const CsDoc *)g_ptr_array_index(names, i))->text) : -1;
         seen |= axis < 0 ? 0 : 1U << (guint)axis;
-        spec->order[i] = axis < 0 ? (CsAxis)i : (CsAxis)axis;
+        spec->order[i] = axis < 0 ? (CsLlmAxis)i : (CsLlmAxis)axis;
     }
     if (cs_fields_doc(fields, "order") && (names->len != CS_AXIS_COUNT || seen != (1U << CS_AXIS_COUNT) - 1))
         cs_fields_reject(fields, "order", "expected tp, cp, dp and pp once each, innermost first");

@@ -5,7 +5,7 @@
 #include "graph/passes.h"
 #include "workload/llm/model.h"
 
-typedef enum { CS_AXIS_TP, CS_AXIS_CP, CS_AXIS_DP, CS_AXIS_PP, CS_AXIS_COUNT } CsAxis;
+typedef enum { CS_AXIS_TP, CS_AXIS_CP, CS_AXIS_DP, CS_AXIS_PP, CS_AXIS_COUNT } CsLlmAxis;
 typedef enum { CS_UNSHARDED, CS_ZERO1, CS_ZERO2, CS_FSDP } CsLlmSharding;
 typedef enum { CS_GPIPE, CS_1F1B, CS_INTERLEAVED, CS_ZERO_BUBBLE } CsLlmPipeline;
 typedef enum { CS_RECOMPUTE_NONE, CS_RECOMPUTE_SELECTIVE, CS_RECOMPUTE_FULL } CsLlmRecompute;
@@ -25,7 +25,7 @@ typedef struct {
     gboolean sequence_parallel;
     CsLlmSharding sharding;
     CsLlmPipeline pipeline;
-    CsAxis order[CS_AXIS_COUNT]; /* innermost first */
+    CsLlmAxis order[CS_AXIS_COUNT]; /* innermost first */
     int listed_stages;
     gint64 stage_layers[CS_MOST_STAGES];
     gint64 bucket_bytes;

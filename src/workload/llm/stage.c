@@ -23,27 +23,27 @@ static const char *const phase_names[] = {"forward", "backward", "weight_grad"};
 
 GArray *cs_llm_stage_slots(const CsLlmSpec *spec, int rank, CsArena *arena)
 {
-    GArray *slots = g_array_new(FALSE, FALSE, sizeof(CsSlot));
+    GArray *slots = g_array_new(FALSE, FALSE, sizeof(CsLlmSlot));
     for (int stage = 0, first = 0; stage < cs_llm_spec_stages(spec);
          first += cs_llm_layout_stage_layers(spec, stage++)) {
         if (stage % spec->pp != rank)
             continue;
         if (stage == 0)
-            g_array_append_val(slots, ((CsSlot){CS_BLOCK_EMBEDDING, stage, "embedding"}));
+            g_array_append_val(slots, ((CsLlmSlot){CS_BLOCK_EMBEDDING, stage, "embedding"}));
         for (int layer = first; layer < first + cs_llm_layout_stage_layers(spec, stage); layer++) {
-            CsSlot slot = {layer < spec->model.dense_layers ? CS_BLOCK_DENSE : CS_BLOCK_MIXTURE, stage,
-                           cs_arena_printf(arena, "layer%d", layer)};
+            CsLlmSlot slot = {layer < spec->model.dense_layers ? CS_BLOCK_DENSE : CS_BLOCK_MIXTURE, stage,
+                              cs_arena_printf(arena, "layer%d", layer)};
             g_array_append_val(slots, slot);
         }
         if (stage == cs_llm_spec_stages(spec) - 1)
-            g_array_append_val(slots, ((CsSlot){CS_BLOCK_LOSS, stage, "loss"}));
+            g_array_append_val(slots, ((CsLlmSlot){CS_BLOCK_LOSS, stage, "loss"}));
     }
     return slots;
 }
 
-static const CsSlot *slot_at(const Stage *stage, int slot)
+static const CsLlmSlot *slot_at(const Stage *stage, int slot)
 {
-    return &g_array_index(stage->slots, CsSlot, slot);
+    return &g_array_index(stage->slots, CsLlmSlot, slot);
 }
 
 /* Returns where each turn's visits end. */
@@ -99,7 +99,7 @@ static int take_input(Stage *stage, int index)
 static int run_visit(Stage *stage, int value)
 {
     const CsVisit *visit = &g_array_index(stage->visits, CsVisit, stage->visit);
-    const CsSlot *slot = slot_at(stage, visit->slot);
+    const CsLlmSlot *slot = slot_at(stage, visit->slot);
     CsInstance *instance = &stage->instances[visit->micro_batch * (int)stage->slots->len + visit->slot];
     int ports[CS_PORTS] = {value};
     char prefix[64];

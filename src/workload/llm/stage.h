@@ -15,5 +15,5 @@ typedef struct {
 
 void cs_llm_stage_build(const CsLlmAssembly *llm, int rank, CsGraph *graph);
 
-/* The blocks of a pipeline rank, as an array of CsSlot (state.h) whose names are in `arena`. */
+/* The blocks of a pipeline rank, as an array of CsLlmSlot (state.h) whose names are in `arena`. */
 GArray *cs_llm_stage_slots(const CsLlmSpec *spec, int rank, CsArena *arena);

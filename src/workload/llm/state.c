@@ -72,7 +72,7 @@ static void fill_buckets(CsLlmState *state, const CsLlmBlock *blocks, const GArr
     const CsLlmSpec *spec = state->spec;
     gint64 bytes = 0;
     for (guint i = 0; i < slots->len; i++) {
-        const CsSlot *slot = &g_array_index(slots, CsSlot, i);
+        const CsLlmSlot *slot = &g_array_index(slots, CsLlmSlot, i);
         gboolean layer = slot->kind == CS_BLOCK_DENSE || slot->kind == CS_BLOCK_MIXTURE;
         gboolean shares = slot->kind == CS_BLOCK_LOSS && spec->model.tied_embeddings && spec->pp == 1;
         if (!shares && (!layer || !bytes || bytes >= spec->bucket_bytes || slot->stage != slot[-1].stage)) {

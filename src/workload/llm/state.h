@@ -12,7 +12,7 @@ typedef struct {
     CsBlockKind kind;
     int stage;
     const char *name;
-} CsSlot;
+} CsLlmSlot;
 
 typedef struct {
     int slot;
@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct CsLlmState CsLlmState;
 
-/* Adds the buffers that outlive the step. `slots` holds CsSlot in the model's order, and `visits` CsVisit. */
+/* Adds the buffers that outlive the step. `slots` holds CsLlmSlot in the model's order, and `visits` CsVisit. */
 CsLlmState *cs_llm_state_new(const CsLlmSpec *spec, const CsLlmMesh *mesh, const CsLlmBlock *blocks,
                              const GArray *slots, const GArray *visits, CsGraph *graph);
 void cs_llm_state_free(CsLlmState *state);

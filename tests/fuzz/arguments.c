@@ -1,0 +1,30 @@
+/* What is typed on a command line: numbers with units, settings, a sweep's axes, and NCCL's selections. */
+#include "base/units.h"
+#include "cost/selection.h"
+#include "fuzz.h"
+#include "study/sweep.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autofree char *text = fuzz_text(data, size);
+    if (!text)
+        return 0;
+    gint64 amount;
+    double rate;
+    g_assert(!cs_units_parse_size(text, &amount, NULL) || amount >= 0);
+    g_assert(!cs_units_parse_time(text, &amount, NULL) || amount >= 0);
+    g_assert(!cs_units_parse_rate(text, &rate, NULL) || (rate >= 0 && rate < G_MAXDOUBLE));
+    g_assert(!cs_units_parse_flops(text, &rate, NULL) || (rate >= 0 && rate < G_MAXDOUBLE));
+    GArray *sizes = cs_units_parse_sizes(text, NULL);
+    g_clear_pointer(&sizes, g_array_unref);
+    GPtrArray *settings = cs_settings_parse((const char *[]){text, NULL}, NULL);
+    g_clear_pointer(&settings, g_ptr_array_unref);
+    CsSelection selection = cs_selection_default();
+    cs_selection_apply(&selection, text, NULL, NULL);
+    cs_selection_apply(&selection, NULL, text, NULL);
+    g_autoptr(CsSweep) sweep = cs_sweep_new();
+    g_autoptr(GError) error = NULL;
+    gboolean parsed = cs_sweep_parse(sweep, text, &error);
+    fuzz_expect_verdict(parsed, error);
+    return 0;
+}

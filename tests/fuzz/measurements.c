@@ -1,0 +1,13 @@
+/* nccl-tests logs, CSV and collsim-bench's lines. */
+#include "calibrate/readers/readers.h"
+#include "fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(CsMeasurements) measurements = cs_measurements_new();
+    gboolean read = cs_readers_parse(measurements, (const char *)data, size, "input", NULL, &error) &&
+                    cs_measurements_settle(measurements, &(CsSetup){-1}, &error);
+    fuzz_expect_verdict(read, error);
+    return 0;
+}

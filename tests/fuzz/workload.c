@@ -1,0 +1,25 @@
+/* Graph YAML, LLM descriptions and PyTorch's dumps, as far as a result. */
+#include "simulate.h"
+#include "workload/llm/llm.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char *text = fuzz_text(data, size);
+    if (!text)
+        return 0;
+    g_autoptr(GPtrArray) sources = cs_sources_new();
+    g_autoptr(GError) error = NULL;
+    cs_sources_add(sources, "input", text);
+    g_autoptr(CsWorkload) workload = cs_workload_parse(sources, &(CsLoadContext){.cluster_ranks = FUZZ_RANKS}, &error);
+    const CsLlmAssembly *llm = workload ? cs_llm_assembly_of(workload->graph) : NULL;
+    if (workload && (workload->trace || (llm && llm->spec.micro_batches * llm->spec.model.layers > 64)))
+        return 0;
+    g_auto(CsPassReport) report = cs_pass_report_new();
+    g_autoptr(CsProgram) program =
+        workload
+            ? cs_passes_compile(workload->graph, &(CsPassContext){&workload->passes, fuzz_model(), &report}, &error)
+            : NULL;
+    gboolean ran = program && fuzz_simulate(program, &error);
+    fuzz_expect_verdict(ran, error);
+    return 0;
+}
