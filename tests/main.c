@@ -7,6 +7,7 @@ static const struct {
     const char *name;
     void (*add)(Suite *suite);
 } suites[] = {
+    {"sort", sort_tests},
     {"units", units_tests},
     {"bench", bench_tests},
     {"bench_launch", bench_launch_tests},
@@ -31,6 +32,7 @@ static const struct {
     {"reinplace", reinplace_tests},
     {"shard", shard_tests},
     {"docs", docs_tests},
+    {"perfetto", perfetto_tests},
     {"plot", plot_tests},
     {"schedule", schedule_tests},
     {"durability", durability_tests},
@@ -40,9 +42,12 @@ static const struct {
     {"share", share_tests},
     {"share_mpi", share_mpi_tests},
     {"sweep", sweep_tests},
+    {"chakra", chakra_tests},
     {"fx", fx_tests},
     {"graph_yaml", graph_yaml_tests},
+    {"kineto", kineto_tests},
     {"llm", llm_tests},
+    {"replay", replay_tests},
 };
 
 int main(int argc, char **argv)

@@ -1,5 +1,6 @@
 # Each file's cases. A reference case is skipped unless the option reference_data names the folder.
 suites = {
+  'base/sort': ['unit'],
   'base/units': ['unit'],
   'bench/bench': ['unit', 'gpu'],
   'bench/bench_launch': ['unit'],
@@ -24,6 +25,7 @@ suites = {
   'graph/reinplace': ['unit', 'reference'],
   'graph/shard': ['unit', 'reference'],
   'report/docs': ['unit'],
+  'report/perfetto': ['unit'],
   'report/plot': ['unit'],
   'schedule/schedule': ['unit', 'reference'],
   'store/durability': ['unit'],
@@ -33,12 +35,15 @@ suites = {
   'study/share': ['unit'],
   'study/share_mpi': ['unit'],
   'study/sweep': ['unit'],
+  'workload/chakra': ['unit', 'reference'],
   'workload/fx': ['unit', 'reference'],
   'workload/graph_yaml': ['unit'],
+  'workload/kineto': ['unit', 'reference'],
   'workload/llm': ['unit', 'reference'],
+  'workload/replay': ['unit', 'reference'],
 }
 
-sources = files('databases.c', 'evaluate.c', 'main.c', 'random_graph.c', 'support.c')
+sources = files('databases.c', 'evaluate.c', 'made_traces.c', 'main.c', 'random_graph.c', 'support.c')
 foreach name, _ : suites
   sources += files(name + '_test.c')
 endforeach

@@ -3,6 +3,7 @@
 
 #include <check.h>
 
+void sort_tests(Suite *suite);
 void units_tests(Suite *suite);
 void bench_tests(Suite *suite);
 void bench_launch_tests(Suite *suite);
@@ -27,6 +28,7 @@ void redistribute_tests(Suite *suite);
 void reinplace_tests(Suite *suite);
 void shard_tests(Suite *suite);
 void docs_tests(Suite *suite);
+void perfetto_tests(Suite *suite);
 void plot_tests(Suite *suite);
 void schedule_tests(Suite *suite);
 void durability_tests(Suite *suite);
@@ -36,6 +38,9 @@ void sensitivity_tests(Suite *suite);
 void share_tests(Suite *suite);
 void share_mpi_tests(Suite *suite);
 void sweep_tests(Suite *suite);
+void chakra_tests(Suite *suite);
 void fx_tests(Suite *suite);
 void graph_yaml_tests(Suite *suite);
+void kineto_tests(Suite *suite);
 void llm_tests(Suite *suite);
+void replay_tests(Suite *suite);
