@@ -76,5 +76,5 @@ CsFittedParams cs_fit_adjust(const CsFittedPriors *priors, const CsFittedParams 
         least[i] /= share || strstr(name, "_gb_per_s") ? 10 : time ? 3 : 1;
         most[i] = share ? 1 : time ? 10 * most[i] : most[i];
     }
-    return run(&wide, samples, 0.05, TRUE);
+    return run(&wide, samples, 0.03, TRUE);
 }

@@ -24,6 +24,14 @@ CsCorrection cs_correction_find(const GArray *curves, const CsTopology *topology
     return best;
 }
 
+/* How far a size is from one knot to the next, from 0 to 1. Between near knots real times are closest to a straight
+ * line in the size; the further apart they are, the more the model's shape counts. */
+static double progress(double from, double size, double to, double modelled_progress)
+{
+    double straight = from > 0 ? 1.5 / fmax(2, log2(to / from)) : 0;
+    return straight * (size - from) / (to - from) + (1 - straight) * modelled_progress;
+}
+
 double cs_correction_apply(CsCorrection correction, gint64 size_bytes, CsTimeAtSize model, gconstpointer data)
 {
     const CsCurve *curve = correction.curve;
@@ -35,10 +43,12 @@ double cs_correction_apply(CsCorrection correction, gint64 size_bytes, CsTimeAtS
         /* Beyond its ends, a factor holds for latency and for bandwidth as far as each made up the time there. */
         if (!i)
             corrected = fmin(next, latency * pow(factor, latency / next_modelled));
-        if (size_bytes <= curve->sizes[i])
-            return next_modelled > modelled
-                       ? corrected + (next - corrected) * (time - modelled) / (next_modelled - modelled)
-                       : next;
+        if (size_bytes <= curve->sizes[i]) {
+            double size = (double)size_bytes, from = i ? (double)curve->sizes[i - 1] : 0, to = (double)curve->sizes[i];
+            double modelled_progress =
+                next_modelled > modelled ? (time - modelled) / (next_modelled - modelled) : (size - from) / (to - from);
+            return corrected + (next - corrected) * progress(from, size, to, modelled_progress);
+        }
         modelled = next_modelled;
         corrected = next;
     }

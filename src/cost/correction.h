@@ -1,8 +1,8 @@
 /* What a calibration keeps of its measurements beyond the fitted tables: measured over modelled time, by size, for
  * each measured group and each way to run a collective in it.
  *
- * Between two sizes the corrected time is a straight line in the model's time, so it keeps the model's shape and never
- * falls as the size grows. A group that was not measured takes a weakened form of the nearest one's curve. */
+ * Between two knots the corrected time rises from one's to the other's, so it never falls as the size grows. A group
+ * that was not measured takes a weakened form of the nearest one's curve. */
 #pragma once
 
 #include "cluster/placement.h"

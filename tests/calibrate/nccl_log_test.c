@@ -161,6 +161,14 @@ START_TEST(a_cut_log_never_gives_a_wrong_time)
 }
 END_TEST
 
+START_TEST(reads_around_zero_bytes)
+{
+    static const char log[] = DEVICES ROW_1M "\0\0\0\0" ROW_2M;
+    ck_assert(g_file_set_contents("holes.log", log, sizeof log, NULL));
+    ck_assert_str_eq(column(at(collsim_json("calibrate show holes.log"), "results"), "time_us"), "20.49 30.97");
+}
+END_TEST
+
 START_TEST(real_logs_give_their_rows)
 {
     const CsDoc *index = reference_csv("nccl/logs/INDEX.csv");
@@ -184,6 +192,6 @@ void nccl_log_tests(Suite *suite)
 {
     add_unit_tests(suite, reads_through_prefixes, joins_rows_that_debug_lines_cut, knows_each_layout,
                    asks_for_what_is_not_said, keeps_what_was_forced_to_its_run, leaves_out_and_counts_bad_rows,
-                   a_cut_log_never_gives_a_wrong_time);
+                   a_cut_log_never_gives_a_wrong_time, reads_around_zero_bytes);
     add_reference_tests(suite, real_logs_give_their_rows);
 }

@@ -17,17 +17,33 @@ static gboolean read_text(CsMeasurements *measurements, char *text, const char *
     return read;
 }
 
+/* Jobs that write to one file from several nodes can leave runs of zero bytes in it. NULL if the rest is not text. */
+static char *decode_around_holes(const char *bytes, gsize length)
+{
+    g_autoptr(GString) rest = g_string_new(NULL);
+    for (gsize i = 0; i < length; i++)
+        if (bytes[i])
+            g_string_append_c(rest, bytes[i]);
+    return g_utf8_validate(rest->str, -1, NULL) ? cs_text_decode(rest->str, rest->len, NULL) : NULL;
+}
+
 gboolean cs_readers_parse(CsMeasurements *measurements, const char *bytes, gsize length, const char *name,
                           GPtrArray *warnings, GError **error)
 {
-    g_autofree char *text = cs_text_decode(bytes, length, error);
+    g_autofree char *text = cs_text_decode(bytes, length, NULL);
     if (!text)
-        g_prefix_error(error, "%s: ", name);
-    return text && read_text(measurements, text, name, warnings, error);
+        text = decode_around_holes(bytes, length);
+    return text ? read_text(measurements, text, name, warnings, error)
+                : cs_fail(error, "%s: neither text nor a profiler's trace", name);
 }
 
 static gboolean load_text(CsMeasurements *measurements, const char *path, GPtrArray *warnings, GError **error)
 {
+    g_autoptr(GMappedFile) file =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+    gsize length = file ? g_mapped_file_get_length(file) : 0;
+    if (length && length <= CS_TEXT_LIMIT)
+        return cs_readers_parse(measurements, g_mapped_file_get_contents(file), length, path, warnings, error);
     g_autofree char *text = cs_text_load(path, error);
     return text && read_text(measurements, text, path, warnings, error);
 }
