@@ -1,4 +1,6 @@
 /* The manual's transcripts: each `$ collsim ...` is run, and prints the lines that are shown under it. */
+#include <glib/gstdio.h>
+
 #include "support.h"
 
 static int check_page(const char *path)
@@ -6,6 +8,7 @@ static int check_page(const char *path)
     g_auto(GStrv) lines = g_strsplit(read_file(path), "\n", -1);
     const char *printed = NULL;
     int commands = 0;
+    g_remove("collsim.db"); /* each page stands alone */
     for (char **line = lines; *line; line++) {
         if (g_str_has_prefix(*line, "$ collsim ")) {
             Output output = collsim(*line + strlen("$ collsim "));
