@@ -28,7 +28,8 @@ static CsTopology *plain_topology(const CsTopology *topology, const CsMeasuremen
                                   GError **error)
 {
     g_autoptr(CsDoc) doc = cs_doc_copy(topology->doc);
-    g_autoptr(CsDoc) old = cs_doc_take(doc, "calibration");
+    if (cs_doc_get(doc, "calibration"))
+        cs_doc_free(cs_doc_take(doc, "calibration"));
     for (guint i = 0; i < measurements->gpus->len; i++)
         if (!is_same_gpu(g_ptr_array_index(measurements->gpus, i), topology->gpu.name))
             cs_warn(warnings, "the measurements are of \"%s\", and %s has %s",

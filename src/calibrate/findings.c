@@ -67,10 +67,10 @@ static void report(CsOutcome *outcome, const Survey *survey, const CsTopology *t
                                           "the network", "matrix arithmetic", "GPU memory"};
     for (Resource i = 0; i < RESOURCES; i++) {
         const Peak *peak = &survey->peaks[i], *most = i <= NETWORK ? &survey->beyond[i] : peak;
-        if (most->share > 1.05)
+        if (most->row && most->share > 1.05)
             SAY(outcome, "%s runs at %.0f%% of its rate (%s:%d), so the topology does not describe this machine",
                 names[i], 100 * most->share, most->row->source, most->row->line);
-        else if (peak->share < slow_rate * peak->usual)
+        else if (peak->row && peak->share < slow_rate * peak->usual)
             SAY(outcome, "%s reaches %.0f%% of its rate at best (%s:%d), where %.0f%% is usual", names[i],
                 100 * peak->share, peak->row->source, peak->row->line, 100 * peak->usual);
         double latency = i <= NETWORK ? cs_statistics_quantile(survey->latencies[i], 0.5) : 0;

@@ -58,7 +58,7 @@ static gboolean is_same_file(const char *a, const char *b)
 gboolean cs_measurement_options_load(CsMeasurementOptions *options, CsCli *cli, char *const *paths, const char *output,
                                      GError **error)
 {
-    CsSetup given;
+    CsSetup given = {0};
     options->measurements = cs_measurements_new();
     if (!read_given(options, &given, error))
         return FALSE;

@@ -88,11 +88,12 @@ static void write_curve(GString *out, const CsCurve *curve)
 /* Takes `text` over. */
 static void write_section(GString *out, const char *key, char *text)
 {
-    g_autofree char *owned = text;
+    char *cursor = text;
     g_string_append_printf(out, "  %s:\n", key);
-    for (const char *line; (line = cs_text_next_line(&text));)
+    for (const char *line; (line = cs_text_next_line(&cursor));)
         if (*line)
             g_string_append_printf(out, "    %s\n", line);
+    g_free(text);
 }
 
 static char *write_hardware(const CsTopology *topology, const CsCalibration *calibration)
