@@ -134,7 +134,7 @@ static gboolean run(CsCli *cli, GError **error)
     if (!read_schedules(sweep, &study.spec, error) || !check_sweep(sweep, &study.spec.base, error))
         return FALSE;
     warn_of_overruled(sweep, &study.spec);
-    return run_sweep(cli, sweep, &study, error);
+    return run_sweep(cli, sweep, &study, error) || (file && cs_study_file_blame(file, error));
 }
 
 const CsCommand cs_sweep_command = {"sweep",

@@ -87,7 +87,7 @@ static gboolean is_flat_list(const CsDoc *doc)
 // NOLINTNEXTLINE(misc-no-recursion): the YAML reader bounds the depth
 static void flatten(Keys *keys, const char *path, const CsDoc *doc)
 {
-    static const char *const bulky[] = {"ops", "tensors", "outputs", NULL};
+    static const char *const bulky[] = {"ops", "tensors", "outputs", "topology.calibration", NULL};
     if (!doc->items || is_flat_list(doc)) {
         g_autofree char *list = doc->items ? g_strchomp(cs_yaml_write(doc)) : NULL;
         put(keys, path, list ? list : doc->text);
@@ -95,12 +95,12 @@ static void flatten(Keys *keys, const char *path, const CsDoc *doc)
     }
     for (int i = 0; i < cs_doc_length(doc); i++) {
         const CsDoc *item = cs_doc_at(doc, i), *id = cs_doc_get(item, "id");
-        if (!*path && !keys->in_full && cs_names_find(bulky, item->key) >= 0)
-            continue;
+
         CsLabel index = cs_units_number(i);
         const char *step = item->key ? item->key : id && id->text ? id->text : index.text;
         g_autofree char *longer = g_strconcat(path, *path ? "." : "", step, NULL);
-        flatten(keys, longer, item);
+        if (keys->in_full || cs_names_find(bulky, longer) < 0)
+            flatten(keys, longer, item);
     }
 }
 

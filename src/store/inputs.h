@@ -19,8 +19,8 @@ extern const CsRecordType cs_input_type, cs_parameter_type;
 /* Of an array of CsStoreInput, with the text in `arena`. */
 GArray *cs_inputs_copy(const GArray *inputs, CsArena *arena);
 
-/* An array of CsParameter. A graph's ops and tensors are left out unless `in_full`; then a workload that is not YAML
- * is there too, as a digest. */
+/* An array of CsParameter. A graph's ops and tensors, and a calibration, are left out unless `in_full`; then a workload
+ * that is not YAML is there too, as a digest. */
 GArray *cs_inputs_parameters(const GArray *inputs, gboolean in_full, CsArena *arena);
 
 /* A value in bytes, microseconds, or bytes or FLOPs a second, by its unit. NAN if it is no quantity. */

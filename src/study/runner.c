@@ -285,7 +285,7 @@ gboolean cs_runner_evaluate(CsRunner *runner, CsStudy *study, GError **error)
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
     pthread_cond_init(&queue.idle, &attributes);
     guint wanted = CLAMP((guint)runner->spec.jobs, 1, queue.count);
-    g_autofree pthread_t *threads = g_new(pthread_t, wanted);
+    g_autofree pthread_t *threads = g_new0(pthread_t, wanted);
     guint started = start_workers(&queue, threads, wanted);
     gboolean ok = started ? supervise(runner, study, &queue, error)
                           : cs_fail_as(error, CS_ERROR_SYSTEM, "the system would not start a thread");

@@ -67,6 +67,7 @@ static gboolean add_setting(CsStudyFile *file, const char *key, const CsDoc *val
     if (!parsed)
         return cs_doc_blame(value, error);
     g_ptr_array_extend_and_steal(file->settings, parsed);
+    g_hash_table_insert(file->places, g_steal_pointer(&assignment), cs_doc_where_key(value));
     return TRUE;
 }
 
@@ -109,6 +110,7 @@ CsStudyFile *cs_study_file_load(const char *path, CsSweep *sweep, GError **error
     g_autoptr(CsFields) fields = cs_fields_new(doc);
     CsArena *arena = file->arena = cs_arena_new();
     file->settings = cs_settings_parse(NULL, NULL);
+    file->places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     cs_fields_choice(fields, "kind", kinds, 0);
     cs_fields_text(fields, "description", NULL);
     file->name = cs_arena_strdup(arena, cs_fields_text(fields, "name", NULL));
@@ -132,6 +134,21 @@ void cs_study_file_free(CsStudyFile *file)
 {
     g_strfreev(file->workloads);
     g_ptr_array_unref(file->settings);
+    g_hash_table_unref(file->places);
     cs_arena_unref(file->arena);
     g_free(file);
+}
+
+gboolean cs_study_file_blame(const CsStudyFile *file, GError **error)
+{
+    GHashTableIter places;
+    g_hash_table_iter_init(&places, file->places);
+    for (gpointer text, place; error && g_hash_table_iter_next(&places, &text, &place);) {
+        g_autofree char *start = g_strconcat("--set ", text, ": ", NULL);
+        if (g_str_has_prefix((*error)->message, start)) {
+            g_autoptr(GError) cause = g_steal_pointer(error);
+            return cs_fail_as(error, cause->code, "%s: %s", (const char *)place, cause->message + strlen(start));
+        }
+    }
+    return FALSE;
 }

@@ -8,6 +8,7 @@ typedef struct {
     const char *name, *topology, *schedule, *estimator, *memory_limit; /* NULL where the file is silent */
     GStrv workloads;
     GPtrArray *settings; /* CsSetting */
+    GHashTable *places;  /* where each was written, by its text */
 } CsStudyFile;
 
 /* Whether a path holds a study, and not a workload. */
@@ -17,3 +18,6 @@ gboolean cs_study_file_recognises(const char *path);
 CsStudyFile *cs_study_file_load(const char *path, CsSweep *sweep, GError **error);
 void cs_study_file_free(CsStudyFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsStudyFile, cs_study_file_free)
+
+/* If an error is about one of the file's settings, makes it name its place. Yields FALSE. */
+gboolean cs_study_file_blame(const CsStudyFile *file, GError **error);

@@ -225,6 +225,8 @@ START_TEST(reads_a_study_file)
     expect_refusal("sweep bad.yaml", 2, "bad.yaml:4:1", "\"vary\"", NULL);
     write_file("bad.yaml", "workload: tp-block\ntopology: dgx-h100\nvary:\n  topology.nvlink_domian: [1]");
     expect_refusal("sweep bad.yaml", 2, "bad.yaml:4:3", "\"nvlink_domain\"", NULL);
+    write_file("bad.yaml", "workload: tp-block\ntopology: dgx-h100\nvary: {schedule: serial}\nset:\n  mseh.tp: 4");
+    expect_refusal("sweep bad.yaml", 2, "bad.yaml:5:3", "\"mesh\"", NULL);
 }
 END_TEST
 
