@@ -4,7 +4,7 @@
 #include "report/gnuplot.h"
 #include "report/titles.h"
 
-enum { TOP = 70, RIGHT = 230, AXIS = 80, FOOT = 14, LETTER = 9, LONGEST_LABEL = 64, PARTS = 5 };
+enum { TOP = 70, RIGHT = 230, AXIS = 80, FOOT = 14, LETTER = 9, LONGEST_LABEL = 96, PARTS = 5 };
 
 static const CsSwatch parts[PARTS] = {
     {"compute", CS_BLUE}, {"compute slowed by overlap", CS_SKY}, {"exposed communication", CS_VERMILLION},

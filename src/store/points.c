@@ -78,7 +78,7 @@ char *cs_point_label(const CsPoint *point, const char *const *keys)
     for (char **assignment = point->assignments; *assignment; assignment++) {
         g_autofree char *key = key_of(*assignment);
         int alike = 0;
-        if (keys && !g_strv_contains(keys, key))
+        if (!g_strv_contains(keys, key))
             continue;
         for (char **other = point->assignments; *other; other++) {
             g_autofree char *name = key_of(*other);

@@ -41,7 +41,7 @@ void cs_point_free(CsPoint *point);
 /* What a point assigns to a key, or NULL. */
 const char *cs_point_value(const CsPoint *point, const char *key);
 
-/* Its values for `keys`, or with NULL for all, briefly: `nodes=4, best`. */
+/* Its values for `keys`, briefly: `nodes=4, best`. */
 char *cs_point_label(const CsPoint *point, const char *const *keys);
 
 static inline gboolean cs_point_is_done(const CsPoint *point)

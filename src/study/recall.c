@@ -6,24 +6,50 @@
 #include "engine/analysis.h"
 #include "study/recording.h"
 
-/* A run goes by what was varied, and among those of other RUNs, by its name or id too. */
-static gboolean add_labels(CsRecall *recall, const char *run, gboolean with_ids, GError **error)
+/* Adds a point for each run that RUN has just added. Their labels start as the name or the id. */
+static gboolean add_points(CsRecall *recall, const char *run, CsStudy *points, GError **error)
 {
     CsStoreChoice choice;
     if (!cs_store_choose(recall->store, run, &choice, error))
         return FALSE;
-    for (guint i = recall->labels->len; i < recall->results->len; i++) {
-        const CsSummary *summary = &cs_recall_result(recall, i)->summary;
-        g_auto(GStrv) assignments = cs_store_load_assignments(recall->store, summary->id, choice.study, error);
+    for (guint i = points->points->len; i < recall->results->len; i++) {
+        gint64 id = cs_recall_result(recall, i)->summary.id;
+        g_auto(GStrv) assignments = cs_store_load_assignments(recall->store, id, choice.study, error);
         if (!assignments)
             return FALSE;
-        g_autofree char *own = cs_point_label(&(CsPoint){.assignments = assignments}, NULL);
-        g_autofree char *id = g_strdup_printf("run %" G_GINT64_FORMAT, summary->id);
-        const char *name = cs_store_check_name(run, NULL) ? run : id;
-        g_autofree char *label = !*own ? g_strdup(name) : with_ids ? g_strconcat(name, ", ", own, NULL) : g_strdup(own);
-        g_ptr_array_add(recall->labels, g_utf8_make_valid(label, -1));
+        cs_study_add(points, i, (const char *const *)assignments);
+        g_ptr_array_add(recall->labels,
+                        cs_store_check_name(run, NULL) ? g_strdup(run) : g_strdup_printf("run %" G_GINT64_FORMAT, id));
     }
     return TRUE;
+}
+
+static void extend_label(CsRecall *recall, guint index, const char *text, gboolean replace)
+{
+    g_autofree char *label = g_ptr_array_index(recall->labels, index);
+    g_autofree char *longer = replace ? g_strdup(text) : g_strconcat(label, ", ", text, NULL);
+    g_ptr_array_index(recall->labels, index) = g_utf8_make_valid(longer, -1);
+}
+
+/* By the keys in which the points differ; a lone one by all of its keys. */
+static void describe_points(CsRecall *recall, const CsStudy *points, gboolean replace)
+{
+    g_auto(GStrv) keys = cs_study_keys(points);
+    g_autoptr(GPtrArray) telling = g_ptr_array_new();
+    for (char **key = keys; *key; key++) {
+        gboolean differs = points->points->len == 1;
+        for (guint i = 1; i < points->points->len; i++)
+            differs |= g_strcmp0(cs_point_value(cs_study_point(points, i), *key),
+                                 cs_point_value(cs_study_point(points, 0), *key)) != 0;
+        if (differs)
+            g_ptr_array_add(telling, *key);
+    }
+    g_ptr_array_add(telling, NULL);
+    for (guint i = 0; i < points->points->len; i++) {
+        g_autofree char *text = cs_point_label(cs_study_point(points, i), (const char *const *)telling->pdata);
+        if (*text)
+            extend_label(recall, i, text, replace);
+    }
 }
 
 /* Adds a text of the summaries to the labels, if the runs differ in it. */
@@ -34,11 +60,9 @@ static void tell_apart(CsRecall *recall, gsize offset)
         differs |= g_strcmp0(G_STRUCT_MEMBER(const char *, &cs_recall_result(recall, i)->summary, offset),
                              G_STRUCT_MEMBER(const char *, &cs_recall_result(recall, 0)->summary, offset)) != 0;
     for (guint i = 0; differs && i < recall->results->len; i++) {
-        g_autofree char *label = g_ptr_array_index(recall->labels, i);
         const char *text = G_STRUCT_MEMBER(const char *, &cs_recall_result(recall, i)->summary, offset);
-        g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
-        g_ptr_array_index(recall->labels, i) =
-            strstr(label, valid) ? g_strdup(label) : g_strconcat(label, ", ", valid, NULL);
+        if (text && !strstr(g_ptr_array_index(recall->labels, i), text))
+            extend_label(recall, i, text, FALSE);
     }
 }
 
@@ -47,6 +71,7 @@ CsRecall *cs_recall_new(CsStore *store, const char *const *runs, guint most, GPt
     static const char *const latest[] = {"last", NULL};
     g_autoptr(CsRecall) recall = g_new(CsRecall, 1);
     *recall = (CsRecall){store, cs_results_new(), g_ptr_array_new_with_free_func(g_free), warnings};
+    g_autoptr(CsStudy) points = cs_study_new("recall", NULL, NULL, 0);
     runs = runs[0] ? runs : latest;
     for (const char *const *run = runs; *run; run++) {
         if (!cs_store_load(store, *run, FALSE, recall->results, error))
@@ -57,9 +82,10 @@ CsRecall *cs_recall_new(CsStore *store, const char *const *runs, guint most, GPt
                     recall->results->len, most, *run);
             return NULL;
         }
-        if (!add_labels(recall, *run, runs[1] != NULL, error))
+        if (!add_points(recall, *run, points, error))
             return NULL;
     }
+    describe_points(recall, points, !runs[1]);
     if (runs[1]) {
         tell_apart(recall, offsetof(CsSummary, workload));
         tell_apart(recall, offsetof(CsSummary, topology));
