@@ -5,10 +5,10 @@
 #include "calibrate/fit.h"
 #include "calibrate/pricing.h"
 
-enum { BINS_PER_DOUBLING = 2, PROBES_BETWEEN_SIZES = 8 };
+enum { BINS_PER_DOUBLING = 2, PROBES_BETWEEN_SIZES = 8, WIDEST_BORROWED_GAP = 8 };
 
 /* Where measurements of one size disagree, the earlier kind counts. A simulation runs what NCCL chooses, so that must
- * come out right even if NCCL did not choose as its model says. A way that is chosen between two measured sizes is
+ * come out right even if NCCL did not choose as its model says. A way that is chosen between two near sizes is
  * given both as borrowed knots, which keeps the estimate between the two measured times. */
 typedef enum { CHOSEN, FORCED, BORROWED } Standing;
 
@@ -58,7 +58,8 @@ static void add_point(GArray *knots, CsCostModel *model, const CsPoint *point)
     CsEstimate way, last = {.algorithm = CS_ALGORITHM_COUNT};
     cs_estimator_run(comm, &call, &way, NULL);
     add_knot(knots, comm, point, way, point->row->setup.algorithm || point->row->setup.protocol ? FORCED : CHOSEN);
-    for (int i = 0; point->after && i <= PROBES_BETWEEN_SIZES; i++, last = way) {
+    gboolean near = point->after && point[1].row->size_bytes / WIDEST_BORROWED_GAP <= call.size_bytes;
+    for (int i = 0; near && i <= PROBES_BETWEEN_SIZES; i++, last = way) {
         double from = (double)point->row->size_bytes, to = (double)point[1].row->size_bytes;
         call.size_bytes = llround(from * pow(to / from, (double)i / PROBES_BETWEEN_SIZES));
         if (!cs_estimator_run(comm, &call, &way, NULL) ||

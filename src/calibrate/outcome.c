@@ -38,6 +38,7 @@ static const CsField row_fields[] = {
 
 static const CsField error_fields[] = {
     CS_FIELD(CsFitError, what, "what", "", TEXT),
+    CS_FIELD(CsFitError, where, "where", "", TEXT),
     CS_FIELD(CsFitError, measurements, "measurements", "measurements", INT),
     CS_FIELD(CsFitError, held_out, "held_out", "held out", INT),
     CS_FIELD(CsFitError, before, "error_before", "before", PERCENT),

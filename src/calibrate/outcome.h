@@ -26,7 +26,7 @@ typedef struct {
 
 /* Median errors on the held-out measurements of one collective, of kernels or of overlaps. */
 typedef struct {
-    const char *what;
+    const char *what, *where;
     gint64 measurements, held_out;
     double before, after;
 } CsFitError;

@@ -5,7 +5,10 @@
 #include "calibrate/pricing.h"
 #include "calibrate/sweeps.h"
 
-enum { ONE_IN = 3, FEWEST_FOR_SPREAD = 5, KERNELS = CS_COLLECTIVE_COUNT, OVERLAPS, ALL };
+enum { ONE_IN = 3, FEWEST_FOR_SPREAD = 5 };
+
+/* The classes of measurements: first each collective in one node, then each across nodes. */
+enum { ACROSS = CS_COLLECTIVE_COUNT, KERNELS = 2 * ACROSS, OVERLAPS, ALL };
 
 /* A size is held out with all its repeats. */
 static void hold_out(CsMeasurements *measurements)
@@ -26,7 +29,7 @@ static void hold_out(CsMeasurements *measurements)
 
 static int class_of(const CsMeasurement *row)
 {
-    return row->kind == CS_MEASURED_COLLECTIVE ? row->setup.collective
+    return row->kind == CS_MEASURED_COLLECTIVE ? row->setup.collective + (row->setup.nodes > 1 ? ACROSS : 0)
            : row->kind == CS_MEASURED_KERNEL   ? KERNELS
                                                : OVERLAPS;
 }
@@ -35,7 +38,10 @@ static int class_of(const CsMeasurement *row)
 static CsFitError score(const CsMeasurements *measurements, int class, CsCostModel *const *models, GArray *ratios)
 {
     static const char *const others[] = {"kernels", "overlap", "all"};
-    CsFitError result = {class < KERNELS ? cs_collective_names[class] : others[class - KERNELS]};
+    CsFitError result = {class < KERNELS ? cs_collective_names[class % ACROSS] : others[class - KERNELS],
+                         class < ACROSS    ? "in a node"
+                         : class < KERNELS ? "across nodes"
+                                           : NULL};
     g_autoptr(GArray) before = cs_statistics_new();
     g_autoptr(GArray) after = cs_statistics_new();
     for (guint i = 0; i < measurements->rows->len; i++) {

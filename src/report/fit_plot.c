@@ -125,7 +125,8 @@ gboolean cs_plot_fit(const CsOutcome *outcome, const char *path, GError **error)
         " font ',17'\nset border 3\nset logscale y\nset format y '%%.0f'\nset grid ytics lt 1 lc rgb '#E8EAED'\n"
         "set key inside top left Left reverse samplen 3 spacing 1.1\n%s"
         "set title 'Every measurement'\nset xlabel 'measured time (µs)'\nset ylabel 'predicted over measured'\n"
-        "set logscale x\nset xtics autofreq\nset format x '%%.0f'\nset yrange [%g:%g]\nset format y '%%g'\n"
+        "set rmargin 6\nset logscale x\nset xtics autofreq\nset format x '%%.0f'\nset yrange [%g:%g]\nset format y "
+        "'%%g'\n"
         "set ytics (0.01, 0.03, 0.1, 0.2, 0.5, 0.8, 1, 1.25, 2, 5, 10, 30, 100)\n"
         "plot $dots using 1:2 with points pt 6 ps 1 lc rgb '" CS_GREY
         "' title 'from the data sheet'%s%s\nunset multiplot\n",

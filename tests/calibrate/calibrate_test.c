@@ -53,9 +53,9 @@ START_TEST(recovers_a_slow_network)
     write_sweeps(0.01, 1);
     write_file("times", format("%sall_reduce,2,8,8192,900\n", read_file("times")));
     const CsDoc *report = collsim_json(FIT);
-    ck_assert(number_at(report, "left_out") == 1 && number_at(report, "results.0.held_out") == 12);
-    ck_assert_double_gt(number_at(report, "results.0.error_before"), 0.1);
-    ck_assert_double_lt(number_at(report, "results.0.error_after"), 0.05); /* across gaps of 16 times */
+    ck_assert(number_at(report, "left_out") == 1 && number_at(report, "results.1.held_out") == 8);
+    ck_assert_double_gt(number_at(report, "results.1.error_before"), 0.15);
+    ck_assert_double_lt(number_at(report, "results.1.error_after"), 0.05); /* across gaps of 16 times */
     assert_contains(text_at(report, "findings.0"), "the network reaches 6");
     assert_contains(flow(at(report, "at_default")), "fabric_share.efa");
     assert_contains(flow(at(report, "not_measured")), "kernel rates");
@@ -79,7 +79,7 @@ START_TEST(the_error_is_of_unseen_points)
 {
     /* No fit can foresee noise, though the final one passes through every point. */
     write_sweeps(0.2, 2);
-    ck_assert_double_gt(number_at(collsim_json(FIT), "results.0.error_after"), 0.05);
+    ck_assert_double_gt(number_at(collsim_json(FIT), "results.1.error_after"), 0.05);
     const CsDoc *last =
         collsim_json("query 'SELECT time_us, after_us FROM measurements ORDER BY position DESC LIMIT 1'");
     assert_near(number_at(last, "results.0.after_us"), number_at(last, "results.0.time_us"), 1e-3);
