@@ -108,7 +108,11 @@ static void put_key(GString *node, const char *key, const char *value)
         if (!strcmp(key, "pg_name"))
             put_bytes(inner, 29, value, strlen(value));
         else
-            put_number(inner, !strcmp(key, "is_cpu_op") ? 27 : !strcmp(key, "comm_size") ? 13 : 7, number);
+            put_number(inner,
+                       !strcmp(key, "is_cpu_op")                              ? 27
+                       : !strcmp(key, "comm_size") || !strcmp(key, "num_ops") ? 13
+                                                                              : 7,
+                       number);
         put_bytes(node, 10, inner->str, inner->len);
     }
 }

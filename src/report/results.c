@@ -122,25 +122,3 @@ void cs_report_results(GString *out, const GPtrArray *results, CsFormat format, 
     if (!in_full)
         write_explanation(out, best, FALSE);
 }
-
-void cs_report_result_list(GString *out, const GPtrArray *results, CsFormat format)
-{
-    static const char *const shown[][2] = {
-        {"id", "run"},
-        {"name", "name"},
-        {"created", "created"},
-        {"workload", "workload"},
-        {"topology", "topology"},
-        {"schedule", "schedule"},
-        {"gpus", "GPUs"},
-        {"step_time_us", "step time"},
-        {"exposed_comm_us", "exposed"},
-        {"peak_memory_bytes", "peak memory"},
-    };
-    g_autoptr(CsTable) table = summaries(results);
-    for (const CsField *field = cs_summary_type.fields; field->key; field++)
-        cs_table_retitle(table, field->key, NULL);
-    for (gsize i = 0; i < G_N_ELEMENTS(shown); i++)
-        cs_table_retitle(table, shown[i][0], shown[i][1]);
-    cs_render(out, table, format);
-}

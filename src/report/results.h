@@ -1,4 +1,4 @@
-/* Simulated runs, for `simulate`, `show` and `runs`. `results` holds CsResult. */
+/* Simulated runs, for `simulate` and `show`. `results` holds CsResult. */
 #pragma once
 
 #include "engine/result.h"
@@ -6,9 +6,6 @@
 
 /* The runs side by side, and why the fastest takes what it does. `in_full` explains each run, at length. */
 void cs_report_results(GString *out, const GPtrArray *results, CsFormat format, gboolean in_full);
-
-/* A line for each. */
-void cs_report_result_list(GString *out, const GPtrArray *results, CsFormat format);
 
 /* One result's keys, inside a map that is open. */
 void cs_report_result_json(CsJson *json, const CsResult *result);

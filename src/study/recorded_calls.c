@@ -37,8 +37,7 @@ static void list_profile(const CsProfile *profile, GArray *calls)
                      exchange->known,           exchange->call, exchange->transfer_ns};
         call.call.size_bytes = exchange->sized ? call.call.size_bytes : CS_NONE;
         for (int i = 0; i < exchange->count; i++) {
-            const CsGpuOp *op =
-                cs_profile_op(cs_profile_rank(profile, exchange->kernels[i].from), exchange->kernels[i].to);
+            const CsGpuOp *op = cs_exchange_kernel(profile, exchange, i);
             call.wait_ns += (op->end - op->start - exchange->transfer_ns) / exchange->count;
         }
         g_array_append_val(calls, call);

@@ -153,10 +153,10 @@ static void find_late_rank(const CsProfile *profile, CsRecording *recording)
         gint64 waited = 0;
         int last = 0;
         for (int i = 0; i < exchange->count && exchange->count > 1; i++) {
-            CsPair kernel = exchange->kernels[i];
-            gint64 wait = peer_wait_of(profile, cs_profile_op(cs_profile_rank(profile, kernel.from), kernel.to));
+
+            gint64 wait = peer_wait_of(profile, cs_exchange_kernel(profile, exchange, i));
             waited += wait / (exchange->count - 1);
-            last = wait ? last : kernel.from;
+            last = wait ? last : exchange->kernels[i].from;
         }
         blame[last] += waited;
     }
@@ -168,9 +168,8 @@ static void find_late_rank(const CsProfile *profile, CsRecording *recording)
     }
     if (blame[late] > span / 100 && blame[late] > runner_up + runner_up / 2) {
         recording->late_rank = cs_profile_rank(profile, late)->rank;
-        cs_result_add_note(
-            recording->result, "Rank %d is late: its peers wait %s for it, and at most %s for any other.",
-            cs_profile_rank(profile, late)->rank, cs_units_time(blame[late]).text, cs_units_time(runner_up).text);
+        cs_result_add_note(recording->result, "Rank %d is late: each peer waits %s for it, on average.",
+                           cs_profile_rank(profile, late)->rank, cs_units_time(blame[late]).text);
     } else if (ranks > 1 && profile->exchanges->len) {
         cs_result_add_note(recording->result, "No one rank stands out as late.");
     }

@@ -186,7 +186,7 @@ CsScenario *cs_scenario_repeat(const CsSummary *run, const GArray *inputs, GPtrA
         cs_workload_parse(sources, &(CsLoadContext){settings, cs_topology_ranks(scenario->topology), warnings}, error);
     if (!scenario->workload)
         return NULL;
-    scenario->assumed = scenario->workload->trace && !scenario->workload->trace->has_topology;
+    scenario->assumed = scenario->workload->trace && !scenario->workload->trace->what_if.has_topology;
     return finish_loading(scenario, &spec, error) && cs_scenario_compile(scenario, error) ? g_steal_pointer(&scenario)
                                                                                           : NULL;
 }

@@ -70,6 +70,17 @@ START_TEST(every_kind_of_collective_keeps_its_kind_and_size)
 }
 END_TEST
 
+START_TEST(a_node_with_operations_and_no_duration_is_timed_on_the_gpu)
+{
+    GString *chakra = made_chakra();
+    made_node(chakra, 1, NODE_COMPUTE, "gemm", 0, "num_ops=100000000000000 tensor_size=1000");
+    double us = number_at(replay(made_chakra_save(chakra, "t.0.et")), "step_time_us");
+    /* 100 TFLOP take 101 ms at an H100's peak. */
+    ck_assert(us > 101000 && us < 2 * 101000);
+    ck_assert_double_gt(number_at(replay("t.0.et -t dgx-a100"), "step_time_us"), 2 * us);
+}
+END_TEST
+
 static void write_pairs(const char *metadata)
 {
     for (int rank = 0; rank < 4; rank++) {
@@ -208,6 +219,7 @@ void chakra_tests(Suite *suite)
 {
     add_unit_tests(suite, nodes_take_their_stream_as_they_become_ready,
                    collectives_that_become_ready_in_different_orders_do_not_deadlock, sends_are_buffered,
+                   a_node_with_operations_and_no_duration_is_timed_on_the_gpu,
                    every_kind_of_collective_keeps_its_kind_and_size, groups_come_from_a_file_a_node_or_their_users,
                    names_cycles_and_missing_nodes, says_when_nothing_depends_on_collectives_and_keeps_their_order,
                    reads_gzip_and_keeps_the_nodes_before_a_cut, prefetching_and_schedules_hide_communication);

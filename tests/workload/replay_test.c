@@ -34,6 +34,28 @@ START_TEST(a_wait_that_did_not_bind_binds_on_a_slower_network)
 }
 END_TEST
 
+/* Two all-reduces, and then two kernels, all long after each other. */
+static double span_with_waits(int waits)
+{
+    MadeProfile profile = made_profile();
+    for (gint64 i = 0; i < 2; i++)
+        made_all_reduce(&profile, 200 * i - 10, 200 * i, 100, 1024, "[0, 1]");
+    for (gint64 i = 0; i < 2; i++) {
+        if (i < waits)
+            made_call(&profile, "cudaStreamWaitEvent", 400 + 200 * i, 1);
+        made_kernel(&profile, 410 + 200 * i, "k", 7, 420 + 200 * i, 100, "");
+    }
+    return span_of(format("%s --set trace.comm_scale=10", made_profile_save(&profile, "t.json", 0, 2)));
+}
+
+START_TEST(waits_take_collectives_in_turn_if_each_has_one)
+{
+    /* The first kernel runs beside the second all-reduce, unless the only wait is before it. */
+    ck_assert_double_eq(span_with_waits(2), 2001 + 3 + 100);
+    ck_assert_double_eq(span_with_waits(1), 2001 + 3 + 201);
+}
+END_TEST
+
 START_TEST(recorded_synchronisation_names_the_op_that_is_awaited)
 {
     MadeProfile profile = made_profile();
@@ -328,14 +350,14 @@ END_TEST
 
 void replay_tests(Suite *suite)
 {
-    add_unit_tests(suite, a_wait_that_did_not_bind_binds_on_a_slower_network,
-                   recorded_synchronisation_names_the_op_that_is_awaited,
-                   a_synchronisation_is_an_edge_and_reaches_other_threads,
-                   a_launch_that_stalls_on_a_full_queue_follows_the_gpu, kernels_of_a_graph_are_on_the_critical_path,
-                   a_kernel_stamped_before_its_launch_keeps_its_place, matches_from_the_end_across_skewed_clocks,
-                   matches_when_one_rank_stops_recording_earlier, a_kernel_without_a_group_takes_its_streams,
-                   peers_of_sends_are_ranks_within_the_group, grows_a_job_from_one_ranks_trace,
-                   moves_kernels_to_another_gpu, schedules_say_what_they_assume, any_profile_replays_without_a_cycle);
+    add_unit_tests(
+        suite, a_wait_that_did_not_bind_binds_on_a_slower_network, waits_take_collectives_in_turn_if_each_has_one,
+        recorded_synchronisation_names_the_op_that_is_awaited, a_synchronisation_is_an_edge_and_reaches_other_threads,
+        a_launch_that_stalls_on_a_full_queue_follows_the_gpu, kernels_of_a_graph_are_on_the_critical_path,
+        a_kernel_stamped_before_its_launch_keeps_its_place, matches_from_the_end_across_skewed_clocks,
+        matches_when_one_rank_stops_recording_earlier, a_kernel_without_a_group_takes_its_streams,
+        peers_of_sends_are_ranks_within_the_group, grows_a_job_from_one_ranks_trace, moves_kernels_to_another_gpu,
+        schedules_say_what_they_assume, any_profile_replays_without_a_cycle);
     add_reference_tests(suite, halving_exposed_communication_gains_half_its_transfer_time,
                         estimated_collectives_give_the_recorded_spans, what_ifs_move_what_depends_on_them_and_no_more,
                         an_nsight_export_replays_to_its_spans);

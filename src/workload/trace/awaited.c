@@ -19,6 +19,7 @@ typedef struct {
     int *marked;          /* by record call: first the stream that it is on, then that stream's last op */
     int *pending, *next_pending, *pending_op; /* by stream, a list of the wait calls that its next op obeys */
     GArray *outstanding;                      /* collectives that nothing has waited for, oldest first */
+    int spare_waits; /* the waits of which nothing is known that are still to come, less the collectives */
 } Walk;
 
 static const CsGpuOp *op_at(const Walk *walk, int op)
@@ -71,13 +72,13 @@ static int pick_collective(const Walk *walk, int index)
 
 static void obey_waits(Walk *walk, Thread *thread, int op)
 {
-    /* A wait straight after a collective's launch is about that one, if perhaps for another stream's sake. */
-    if (thread->waits && thread->last != thread->last_other) {
+    /* A wait straight after a collective's launch is for that one, unless there are enough waits to come for every
+     * older one to have its own. */
+    if (thread->waits && thread->last != thread->last_other &&
+        walk->spare_waits + thread->waits < (int)walk->outstanding->len && hold_op(walk, op, thread->last)) {
         thread->waits--;
-        if (hold_op(walk, op, thread->last)) {
-            walk->awaited->inferred++;
-            retire(walk, thread->last);
-        }
+        walk->awaited->inferred++;
+        retire(walk, thread->last);
     }
     for (int picked; thread->waits && (picked = pick_collective(walk, op)) != CS_NONE; thread->waits--) {
         walk->awaited->inferred += hold_op(walk, op, picked);
@@ -100,6 +101,7 @@ static void launch(Walk *walk, const CsHostCall *call, int index)
         if (walk->outstanding->len == MOST_OUTSTANDING)
             g_array_remove_index(walk->outstanding, 0);
         cs_ints_add(walk->outstanding, index);
+        walk->spare_waits++;
     } else {
         obey_waits(walk, thread, index);
         thread->last_other = index;
@@ -122,14 +124,18 @@ static int event_op(const Walk *walk, int index)
     return call->record != CS_NONE && call->record < index ? walk->marked[call->record] : walk->last[producer];
 }
 
+static gboolean is_blind_wait(const CsHostCall *call)
+{
+    return call->kind == CS_CALL_STREAM_WAIT && !call->in_collective &&
+           (!call->sync || call->sync->producer_id == CS_NONE);
+}
+
 static void wait_on_stream(Walk *walk, int index)
 {
     const CsHostCall *call = cs_profile_call(walk->rank, index);
-    if (!call->sync || call->sync->producer_id == CS_NONE) {
-        walk->threads[call->thread].waits += !call->in_collective;
-        return;
-    }
-    int waiter = stream_of(walk, call->sync->stream_id);
+    walk->threads[call->thread].waits += is_blind_wait(call);
+    walk->spare_waits -= is_blind_wait(call);
+    int waiter = call->sync && call->sync->producer_id != CS_NONE ? stream_of(walk, call->sync->stream_id) : CS_NONE;
     if (waiter == CS_NONE)
         return;
     walk->pending_op[index] = event_op(walk, index);
@@ -173,6 +179,9 @@ static void walk_calls(Walk *walk)
         const CsHostCall *call = cs_profile_call(rank, index);
         if (call->record != CS_NONE && call->record < index)
             walk->marked[call->record] = stream_of(walk, call->sync->producer_id);
+        walk->spare_waits += is_blind_wait(call);
+        CS_EACH (op, cs_lists_get(&walk->awaited->launched, index))
+            walk->spare_waits -= op_at(walk, op)->kind == CS_GPU_COMM;
     }
     for (int index = 0; index < (int)rank->calls->len; index++) {
         const CsHostCall *call = cs_profile_call(rank, index);

@@ -41,11 +41,11 @@ static int compare_events(gconstpointer a, gconstpointer b)
 
 static void list_ops(const CsProfileRank *rank, GArray *events, CsHeap *ends)
 {
-    g_autofree gint64 *reached = g_new0(gint64, rank->stream_ids->len);
+
     for (int index = 0; index < (int)rank->ops->len; index++) {
         const CsGpuOp *op = cs_profile_op(rank, index);
-        CsEvent event = {MAX(op->start, reached[op->stream]), MAX(op->end, reached[op->stream]), CS_EVENT_OP, index};
-        reached[op->stream] = event.end;
+        CsEvent event = {op->trimmed_start, cs_gpu_op_trimmed_end(op), CS_EVENT_OP, index};
+
         g_array_append_val(events, event);
         cs_heap_push(ends, event.end, index);
     }

@@ -12,6 +12,9 @@
 enum { NODE_METADATA = 1, NODE_LOAD, NODE_STORE, NODE_COMPUTE, NODE_SEND, NODE_RECV, NODE_COLLECTIVE };
 enum { TAG_VERSION = 0x0a, TAG_ATTRIBUTE = 0x12, COMM_BARRIER = 9 };
 
+/* Of distinct files, kept to recognise their copies by. */
+enum { MOST_KEPT_BYTES = 1 << 27 };
+
 /* By comm_type. A gather and a scatter load their root as an all-gather and a reduce-scatter load every rank. */
 static const CsCollective collectives[] = {CS_ALL_REDUCE,     CS_REDUCE,    CS_ALL_GATHER, CS_ALL_GATHER,
                                            CS_REDUCE_SCATTER, CS_BROADCAST, CS_ALL_TO_ALL, CS_REDUCE_SCATTER,
@@ -220,6 +223,10 @@ static gboolean read_node(CsChakra *chakra, const CsEt__Node *message, CsChakraN
     if (!on_cpu && message->type >= NODE_SEND)
         return read_communication(chakra, message, node, error);
     node->activity = on_cpu ? CS_ACTIVITY_CPU : message->type == NODE_COMPUTE ? CS_ACTIVITY_KERNEL : CS_ACTIVITY_COPY;
+    if (node->activity == CS_ACTIVITY_KERNEL) {
+        node->flops = number(message, "num_ops", 0);
+        node->bytes = MAX(0, number(message, "tensor_size", 0));
+    }
     return TRUE;
 }
 
@@ -297,7 +304,9 @@ gboolean cs_chakra_read(CsChakra *chakra, CsInput *input, int rank, GPtrArray *w
     }
     int graph = (int)chakra->graphs->len - 1;
     cs_pairs_add(chakra->ranks, rank, graph);
-    if (!known && !((CsChakraGraph *)g_ptr_array_index(chakra->graphs, graph))->has_messages) {
+    if (!known && !((CsChakraGraph *)g_ptr_array_index(chakra->graphs, graph))->has_messages &&
+        chakra->kept_bytes < MOST_KEPT_BYTES) {
+        chakra->kept_bytes += g_bytes_get_size(bytes);
         Content content = {checksum, g_bytes_new(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)), graph};
         g_hash_table_add(chakra->by_content, cs_arena_copy(chakra->arena, &content, sizeof content));
     }

@@ -6,7 +6,7 @@
 
 /* What one file may hold, and how many nodes all distinct files. */
 #define CS_MOST_CHAKRA_BYTES ((gint64)1 << 31U)
-#define CS_MOST_CHAKRA_NODES 50000000
+#define CS_MOST_CHAKRA_NODES 20000000
 
 typedef struct {
     const char *name;
@@ -14,10 +14,11 @@ typedef struct {
     CsTaskKind kind;
     CsActivity activity;
     gint64 ns;
-    gint64 lane; /* its stream, or its thread if it runs on the CPU */
+    gint64 lane;  /* its stream, or its thread if it runs on the CPU */
+    gint64 flops; /* of a kernel, or 0 */
+    gint64 bytes; /* that a kernel touches; or of communication's input, or CS_NONE */
     /* Of communication. */
     CsCollective collective;
-    gint64 bytes;      /* of its input, or CS_NONE */
     const char *group; /* NULL for all ranks */
     int peer, tag;
 } CsChakraNode;
@@ -38,7 +39,8 @@ typedef struct {
     GArray *ranks;      /* CsPair of a rank and its graph */
     GHashTable *groups; /* a name to a GArray of ranks, which is empty for all */
     gint64 nodes;
-    int least_world; /* above the ranks that were found and not wanted */
+    gsize kept_bytes; /* in `by_content` */
+    int least_world;  /* above the ranks that were found and not wanted */
 } CsChakra;
 
 CsChakra *cs_chakra_new(void);

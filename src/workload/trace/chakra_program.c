@@ -12,7 +12,7 @@ typedef struct {
     GHashTable *groups;     /* a group's name, or NULL for all ranks, to its index + 1 */
     GArray *recorded_sizes; /* by group */
     GHashTable *streams;    /* of the role at hand: a name to its index + 1 */
-    int estimated, unsized, alone, awaited, collectives;
+    int estimated, timeless, unsized, alone, awaited, collectives;
 } Builder;
 
 int cs_chakra_world(const CsChakra *chakra)
@@ -73,15 +73,10 @@ static gboolean find_group(Builder *builder, const char *name, int *index, GErro
         if (cs_span_find(ranks, user) < 0)
             return cs_fail(error, "rank %d calls a collective on group %s, which it is not in", user, name);
     CsProgram *program = builder->program;
-    CsGroup group;
-    if (!builder->what_if->world_size)
-        group = cs_group_listed(program->arena, name ? name : "world", ranks, program->world);
-    else if (!cs_what_if_rescale(builder->what_if, program->arena, name ? name : "world", ranks,
-                                 builder->recorded_world, &group, error))
-        return FALSE;
     *index = (int)program->groups->len;
-    g_array_append_val(program->groups, group);
-    cs_ints_add(builder->recorded_sizes, builder->recorded_world > 1 ? ranks.length : group.size);
+    if (!cs_what_if_add_group(builder->what_if, program, name ? name : "world", ranks, builder->recorded_world, error))
+        return FALSE;
+    cs_ints_add(builder->recorded_sizes, builder->recorded_world > 1 ? ranks.length : program->world);
     g_hash_table_insert(builder->groups, (gpointer)name, GINT_TO_POINTER(*index + 1));
     return TRUE;
 }
@@ -138,6 +133,17 @@ static gboolean make_communication(Builder *builder, CsRole *role, const CsChakr
     return TRUE;
 }
 
+/* Generators give a kernel's operations and bytes in place of a duration. */
+static void make_roofline(Builder *builder, const CsChakraNode *node, CsTask *task)
+{
+    double scale = builder->what_if->compute_scale;
+    task->recorded = FALSE;
+    task->fixed_ns = CS_NONE;
+    task->kernel =
+        (CsKernel){CS_KERNEL_MATMUL, CS_DTYPE_BF16, (double)node->flops * scale, (double)node->bytes * scale};
+    builder->timeless++;
+}
+
 static gboolean add_role(Builder *builder, const CsChakraGraph *graph, int rank, GError **error)
 {
     CsRole *role = cs_program_add_role(builder->program);
@@ -149,6 +155,8 @@ static gboolean add_role(Builder *builder, const CsChakraGraph *graph, int rank,
         task.activity = node->activity;
         task.recorded = TRUE;
         task.fixed_ns = node->activity ? node->ns : cs_round((double)node->ns * builder->what_if->compute_scale);
+        if (!node->ns && node->flops > 0)
+            make_roofline(builder, node, &task);
         if (node->kind == CS_TASK_COMPUTE && (node->lane || node->activity)) {
             static const char *const lanes[] = {"stream", "memory", "CPU thread"};
             char name[48];
@@ -194,9 +202,12 @@ static gboolean add_roles(Builder *builder, int *role_of, GError **error)
 static void add_notes(const Builder *builder, GPtrArray *notes)
 {
     int files = (int)builder->chakra->ranks->len;
-    if (builder->estimated && !builder->what_if->estimated)
+    if ((builder->estimated || builder->timeless) && !builder->what_if->has_topology)
         cs_warn(notes,
-                "Communication with no recorded duration is estimated on dgx-h100; --topology can name another.");
+                "Nodes with no recorded duration are estimated on dgx-h100; --topology can name another cluster.");
+    if (builder->timeless)
+        cs_warn(notes, "%d compute nodes have operations and no duration, and are timed as 16-bit matrix products.",
+                builder->timeless);
     if (builder->unsized)
         cs_warn(notes, "%d collectives with no recorded size keep their time.", builder->unsized);
     if (builder->alone)

@@ -6,13 +6,14 @@
 #include "cluster/topology.h"
 #include "workload/trace/vocabulary.h"
 
-enum { UNSEEN = -2 };
+enum { UNSEEN = -2, MOST_LISTED_RANKS = 1 << 27 };
 
 typedef struct {
     CsProfile *profile;
     GArray *lanes;
     GHashTable *groups, *lane_keys; /* text to an index + 1 */
     GHashTable *resolved;           /* likewise, for the groups of one rank as its facts give them */
+    gint64 listed;                  /* ranks of groups, so far. Past the limit, a kernel counts as naming no group */
     int everyone;                   /* the group of kernels that name none */
 } Finder;
 
@@ -91,7 +92,10 @@ static int named_group(Finder *finder, const CsCommFacts *facts, int rank)
                                            (const void *)facts->ranks, sends, peer);
     if (g_hash_table_contains(finder->resolved, key))
         return recall(finder->resolved, key);
+    if (finder->listed > MOST_LISTED_RANKS)
+        return CS_NONE;
     g_autoptr(GArray) ranks = ranks_of(finder->profile, facts);
+    finder->listed += ranks->len;
     gboolean described = facts->description && strcmp(facts->description, "undefined") != 0;
     g_autofree char *name = described ? g_strdup_printf("%s (%s)", facts->group ? facts->group : "", facts->description)
                                       : g_strdup(facts->group ? facts->group : "group");

@@ -159,7 +159,7 @@ static void measure(const CsProfile *profile, CsExchange *exchange)
     exchange->transfer_ns = G_MAXINT64;
     for (int i = 0; i < exchange->count; i++) {
         const CsProfileRank *rank = cs_profile_rank(profile, exchange->kernels[i].from);
-        const CsGpuOp *op = cs_profile_op(rank, exchange->kernels[i].to);
+        const CsGpuOp *op = cs_exchange_kernel(profile, exchange, i);
         if (op->end - op->start >= exchange->transfer_ns)
             continue;
         exchange->transfer_ns = op->end - op->start;
@@ -255,23 +255,19 @@ static int compare_ends(gconstpointer a, gconstpointer b)
 }
 
 /* Keeps an exchange whole unless some rank was done with it before starting an earlier one: then each could wait for
- * the other. `latest` is by rank, the op of an earlier exchange that starts last. */
-static void admit(CsProfile *profile, CsExchange *exchange, int *latest)
+ * the other. `latest` is by rank, the last start of an earlier exchange. */
+static void admit(CsProfile *profile, const CsExchange *exchange, gint64 *latest)
 {
     for (int i = 0; i < exchange->count && exchange->count > 1; i++) {
-        CsPair kernel = exchange->kernels[i];
-        const CsProfileRank *rank = cs_profile_rank(profile, kernel.from);
-        if (latest[kernel.from] <= kernel.to)
-            continue;
-        const CsGpuOp *op = cs_profile_op(rank, kernel.to), *earlier = cs_profile_op(rank, latest[kernel.from]);
-
-        if (op->end <= earlier->start || op->stream == earlier->stream) {
+        if (cs_gpu_op_trimmed_end(cs_exchange_kernel(profile, exchange, i)) <= latest[exchange->kernels[i].from]) {
             add_apart(profile, exchange, profile->exchanges);
             return;
         }
     }
-    for (int i = 0; i < exchange->count && exchange->count > 1; i++)
-        latest[exchange->kernels[i].from] = MAX(latest[exchange->kernels[i].from], exchange->kernels[i].to);
+    for (int i = 0; i < exchange->count && exchange->count > 1; i++) {
+        gint64 *start = &latest[exchange->kernels[i].from];
+        *start = MAX(*start, cs_exchange_kernel(profile, exchange, i)->trimmed_start);
+    }
     g_array_append_vals(profile->exchanges, exchange, 1);
 }
 
@@ -291,14 +287,13 @@ void cs_matching_run(CsProfile *profile)
     for (guint index = 0; index < lanes->len; index++)
         match_lane(&matcher, index, found);
     g_array_sort(found, compare_ends);
-    g_autofree int *latest = cs_ints_filled((int)profile->ranks->len, CS_NONE);
+    g_autofree gint64 *latest = g_new0(gint64, profile->ranks->len);
     profile->exchanges = g_array_new(FALSE, FALSE, sizeof(CsExchange));
     for (guint i = 0; i < found->len; i++)
         admit(profile, &g_array_index(found, CsExchange, i), latest);
     for (int index = 0; index < (int)profile->exchanges->len; index++) {
         const CsExchange *exchange = cs_profile_exchange(profile, index);
         for (int i = 0; i < exchange->count; i++)
-            cs_profile_op(cs_profile_rank(profile, exchange->kernels[i].from), exchange->kernels[i].to)->exchange =
-                index;
+            cs_exchange_kernel(profile, exchange, i)->exchange = index;
     }
 }

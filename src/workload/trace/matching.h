@@ -45,3 +45,8 @@ static inline const CsProfileGroup *cs_profile_group(const CsProfile *profile, i
 {
     return &g_array_index(profile->groups, CsProfileGroup, index);
 }
+
+static inline CsGpuOp *cs_exchange_kernel(const CsProfile *profile, const CsExchange *exchange, int nth)
+{
+    return cs_profile_op(cs_profile_rank(profile, exchange->kernels[nth].from), exchange->kernels[nth].to);
+}

@@ -243,8 +243,13 @@ static CsProfileRank *split_off(const CsProcess *process, gint64 device)
         add_id(rank->stream_ids, op->stream_id);
     }
     make_distinct(rank->stream_ids);
-    for (int i = 0; i < (int)rank->ops->len; i++)
-        cs_profile_op(rank, i)->stream = find_id(rank->stream_ids, cs_profile_op(rank, i)->stream_id);
+    g_autofree gint64 *reached = g_new0(gint64, rank->stream_ids->len + 1);
+    for (int i = 0; i < (int)rank->ops->len; i++) {
+        CsGpuOp *op = cs_profile_op(rank, i);
+        op->stream = find_id(rank->stream_ids, op->stream_id);
+        op->trimmed_start = MAX(op->start, reached[op->stream]);
+        reached[op->stream] = cs_gpu_op_trimmed_end(op);
+    }
     return rank;
 }
 

@@ -7,7 +7,7 @@
 #include "program/program.h"
 
 /* GPU ops, calls and ranges that are kept, over all files. */
-#define CS_MOST_TRACE_EVENTS 50000000
+#define CS_MOST_TRACE_EVENTS 20000000
 
 /* The latest time that a reader may give, and the longest that a recording may last: about a month. */
 #define CS_LATEST_TIMESTAMP ((gint64)1 << 62U)
@@ -35,6 +35,7 @@ typedef struct {
     const CsCommFacts *facts; /* or NULL */
     /* Indices, or CS_NONE. A reader leaves them alone. */
     int stream, launch, step, exchange;
+    gint64 trimmed_start; /* ops on a stream can overlap a little: this is no earlier than the end of those before it */
 } CsGpuOp;
 
 typedef enum {
@@ -137,6 +138,11 @@ static inline CsProfileRank *cs_profile_rank(const CsProfile *profile, int index
 static inline CsGpuOp *cs_profile_op(const CsProfileRank *rank, int index)
 {
     return &g_array_index(rank->ops, CsGpuOp, index);
+}
+
+static inline gint64 cs_gpu_op_trimmed_end(const CsGpuOp *op)
+{
+    return MAX(op->end, op->trimmed_start);
 }
 
 static inline CsHostCall *cs_profile_call(const CsProfileRank *rank, int index)

@@ -15,7 +15,7 @@ char *cs_trace_reference_write(const CsTrace *trace)
 {
     g_autofree char *checksum = checksum_line(trace);
     GString *text = g_string_new(NULL);
-    g_string_printf(text, FIRST_LINE "\n%s\n%s topology", checksum, trace->has_topology ? "with" : "without");
+    g_string_printf(text, FIRST_LINE "\n%s\n%s topology", checksum, trace->what_if.has_topology ? "with" : "without");
     for (char **path = trace->paths; *path; path++) {
         g_autofree char *escaped = g_strescape(*path, NULL);
         g_string_append_printf(text, "\n%s", escaped);

@@ -7,7 +7,7 @@
 #include "workload/trace/chakra_program.h"
 #include "workload/trace/kineto.h"
 #include "workload/trace/nsys.h"
-#include "workload/trace/replay.h"
+#include "workload/trace/profile_program.h"
 
 enum { CHUNK = 1 << 16, MOST_GROUP_FILE_BYTES = 1 << 26 };
 
@@ -179,7 +179,7 @@ CsTrace *cs_trace_load(const char *const *paths, const GPtrArray *settings, gboo
     if (!leader)
         return NULL;
     g_autoptr(CsTrace) trace = create(leader->format);
-    trace->has_topology = has_topology;
+
     trace->paths = g_new0(char *, g_strv_length((char **)paths) + 1);
     for (int i = 0; paths[i]; i++)
         trace->paths[i] = g_canonicalize_filename(paths[i], NULL);
@@ -223,10 +223,10 @@ CsProgram *cs_trace_compile(const CsTrace *trace, const CsGpu *gpu, GPtrArray *n
     if (trace->chakra)
         return cs_chakra_program_build(trace->chakra, &trace->what_if, notes, error);
     CsGpuChange change = {1, 1};
-    if (trace->has_topology &&
+    if (trace->what_if.has_topology &&
         !cs_gpu_change_find(&trace->profile->gpu, trace->what_if.gpu, gpu, &change, notes, error))
         return NULL;
-    return cs_replay_build(trace->profile, &trace->what_if, change, notes, error);
+    return cs_profile_program_build(trace->profile, &trace->what_if, change, notes, error);
 }
 
 GArray *cs_trace_list_collectives(const CsTrace *trace, int *left_out)

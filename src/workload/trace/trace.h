@@ -10,7 +10,6 @@ typedef struct {
     CsProfile *profile; /* matched; or else */
     CsChakra *chakra;
     CsWhatIf what_if;
-    gboolean has_topology;
     char *name;
     GStrv paths;      /* absolute */
     guint64 checksum; /* of every file that was read */

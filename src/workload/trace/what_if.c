@@ -8,6 +8,7 @@ gboolean cs_what_if_read(CsWhatIf *what_if, const GPtrArray *settings, gboolean 
         return FALSE;
     g_autoptr(CsFields) all = cs_fields_new(doc);
     CsFields *fields = cs_fields_map(all, "trace");
+    what_if->has_topology = has_topology;
     what_if->estimated = cs_fields_choice(fields, "comm", modes, has_topology);
     what_if->comm_scale = cs_fields_number(fields, "comm_scale", 1, 0, 1e6);
     what_if->compute_scale = cs_fields_number(fields, "compute_scale", 1, 0, 1e6);
@@ -35,8 +36,8 @@ gboolean cs_what_if_reads_rank(const CsWhatIf *what_if, int rank)
     return !what_if->ranks || cs_span_find(cs_ints_span(what_if->ranks), rank) >= 0;
 }
 
-gboolean cs_what_if_rescale(const CsWhatIf *what_if, CsArena *arena, const char *name, CsSpan ranks, int world,
-                            CsGroup *group, GError **error)
+static gboolean rescale(const CsWhatIf *what_if, CsArena *arena, const char *name, CsSpan ranks, int world,
+                        CsGroup *group, GError **error)
 {
     int size = ranks.length, stride = size > 1 ? ranks.items[1] - ranks.items[0] : 1, wanted = what_if->world_size;
     gboolean regular = world % ((gint64)size * stride) == 0;
@@ -50,5 +51,19 @@ gboolean cs_what_if_rescale(const CsWhatIf *what_if, CsArena *arena, const char 
         return cs_fail(error, "trace.world_size: group %s needs a multiple of %d ranks, and %d is none", name,
                        grows ? stride : size * stride, wanted);
     *group = cs_group_regular(arena, name, grows ? wanted / stride : size, stride, wanted, wanted);
+    return TRUE;
+}
+
+gboolean cs_what_if_add_group(const CsWhatIf *what_if, CsProgram *program, const char *name, CsSpan ranks, int world,
+                              GError **error)
+{
+    if ((gint64)program->groups->len * program->world >= CS_MOST_GROUP_CELLS)
+        return cs_fail(error, "a trace of %d ranks may have at most %u groups", program->world, program->groups->len);
+    CsGroup group;
+    if (!what_if->world_size)
+        group = cs_group_listed(program->arena, name, ranks, program->world);
+    else if (!rescale(what_if, program->arena, name, ranks, world, &group, error))
+        return FALSE;
+    g_array_append_val(program->groups, group);
     return TRUE;
 }

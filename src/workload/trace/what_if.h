@@ -4,7 +4,11 @@
 #include "cluster/topology.h"
 #include "program/program.h"
 
+/* The groups of a trace times its ranks. */
+#define CS_MOST_GROUP_CELLS (1 << 26)
+
 typedef struct {
+    gboolean has_topology;
     gboolean estimated; /* collectives are estimated on the topology, where their size is known */
     double comm_scale, compute_scale;
     int world_size; /* 0 keeps the recorded one */
@@ -17,7 +21,7 @@ void cs_what_if_clear(CsWhatIf *what_if);
 
 gboolean cs_what_if_reads_rank(const CsWhatIf *what_if, int rank);
 
-/* What a group of a job of `world` ranks becomes at the new world size. A group that reaches across the whole job is
- * data parallel, and grows; any other is repeated. */
-gboolean cs_what_if_rescale(const CsWhatIf *what_if, CsArena *arena, const char *name, CsSpan ranks, int world,
-                            CsGroup *group, GError **error);
+/* Adds a group of a recorded job of `world` ranks to the program. At a new world size, a group that reaches across the
+ * whole job is data parallel, and grows; any other is repeated. */
+gboolean cs_what_if_add_group(const CsWhatIf *what_if, CsProgram *program, const char *name, CsSpan ranks, int world,
+                              GError **error);

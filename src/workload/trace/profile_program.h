@@ -6,5 +6,5 @@
 #include "workload/trace/what_if.h"
 
 /* `notes` receives sentences on what was assumed. */
-CsProgram *cs_replay_build(const CsProfile *profile, const CsWhatIf *what_if, CsGpuChange change, GPtrArray *notes,
-                           GError **error);
+CsProgram *cs_profile_program_build(const CsProfile *profile, const CsWhatIf *what_if, CsGpuChange change,
+                                    GPtrArray *notes, GError **error);

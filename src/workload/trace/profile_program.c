@@ -1,4 +1,4 @@
-#include "workload/trace/replay.h"
+#include "workload/trace/profile_program.h"
 
 #include "base/arith.h"
 #include "workload/trace/causes.h"
@@ -45,15 +45,9 @@ static gboolean find_group(Builder *builder, const CsExchange *exchange, int *in
                  : builder->group_of[exchange->group];
     if (*index != CS_NONE)
         return TRUE;
-    CsGroup group;
-    if (!rescales)
-        group = cs_group_listed(program->arena, recorded->name, recorded->ranks, program->world);
-    else if (!cs_what_if_rescale(builder->what_if, program->arena, recorded->name, recorded->ranks,
-                                 builder->profile->world, &group, error))
-        return FALSE;
     *index = builder->group_of[exchange->group] = (int)program->groups->len;
-    g_array_append_val(program->groups, group);
-    return TRUE;
+    return cs_what_if_add_group(builder->what_if, program, recorded->name, recorded->ranks, builder->profile->world,
+                                error);
 }
 
 static Fate fate_of(const Builder *builder, const CsExchange *exchange, int group)
@@ -249,8 +243,8 @@ static void add_notes(const Builder *builder, GPtrArray *notes)
         cs_warn(notes, "%d GPU ops are stamped before their launch, and do not wait for it.", builder->early);
 }
 
-CsProgram *cs_replay_build(const CsProfile *profile, const CsWhatIf *what_if, CsGpuChange change, GPtrArray *notes,
-                           GError **error)
+CsProgram *cs_profile_program_build(const CsProfile *profile, const CsWhatIf *what_if, CsGpuChange change,
+                                    GPtrArray *notes, GError **error)
 {
     g_autoptr(CsArena) arena = cs_arena_new();
     g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(CsGroup));
