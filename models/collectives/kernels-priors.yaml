@@ -9,6 +9,10 @@ reduction_share: [0.25, 0.6, 0.95]    # and for a norm or a softmax
 # A large matrix product on real data, at the clock that the GPU holds under load.
 matmul_share: {volta: &matmul [0.4, 0.75, 0.98], ampere: *matmul, hopper: *matmul, blackwell: [0.35, 0.62, 0.98]}
 fp8_share: {volta: &fp8 [0.4, 0.9, 1.2], ampere: *fp8, hopper: *fp8, blackwell: *fp8}  # of that, in fp8
+# Tensor cores run against the power limit. The shares here and below hold at these watts for each TFLOP/s of peak, which
+# are those of each generation's SXM part. They rise with the GPU's own figure to the power below, up to 0.97.
+usual_watts: {volta: [2.39, 2.4, 2.41], ampere: [1.28, 1.282, 1.284], hopper: [0.707, 0.708, 0.709], blackwell: [0.444, 0.4444, 0.445]}
+power_exponent: [0.1, 0.5, 1]
 matmul_waves: [0.01, 0.2, 1.5]        # waves of 128 x 256 tiles that are lost to filling and draining the SMs
 matmul_depth: [10, 100, 800]          # a tile's prologue and epilogue cost as much as this much more k
 matmul_memory_share: [0.4, 0.85, 1.2] # of the memory bandwidth; the cache can hold an operand

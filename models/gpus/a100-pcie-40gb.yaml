@@ -3,3 +3,4 @@
 extends: a100-sxm-40gb
 name: a100-pcie-40gb
 nvlink: null
+watts: 250  # as commonly quoted

@@ -9,3 +9,4 @@ memory: 80 GiB
 memory_bandwidth: 1940 GB/s
 flops: {fp32: 19.5 TFLOP/s, tf32: 156 TFLOP/s, fp16: 312 TFLOP/s}
 pcie_gen: 4
+watts: 300

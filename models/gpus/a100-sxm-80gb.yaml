@@ -11,3 +11,4 @@ memory_bandwidth: 2039 GB/s
 flops: {fp32: 19.5 TFLOP/s, tf32: 156 TFLOP/s, fp16: 312 TFLOP/s}
 nvlink: {links: 12, bandwidth: 300 GB/s}
 pcie_gen: 4
+watts: 400

@@ -13,3 +13,4 @@ memory_bandwidth: 7700 GB/s
 flops: {fp32: 80 TFLOP/s, tf32: 1125 TFLOP/s, fp16: 2250 TFLOP/s, fp8: 4500 TFLOP/s}
 nvlink: {links: 18, bandwidth: 900 GB/s}
 pcie_gen: 5
+watts: 1000

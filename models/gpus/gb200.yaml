@@ -12,3 +12,4 @@ memory_bandwidth: 8000 GB/s
 flops: {fp32: 80 TFLOP/s, tf32: 1250 TFLOP/s, fp16: 2500 TFLOP/s, fp8: 5000 TFLOP/s}
 nvlink: {links: 18, bandwidth: 900 GB/s}
 pcie_gen: 5
+watts: 1200

@@ -10,3 +10,4 @@ memory: 80 GiB
 memory_bandwidth: 2000 GB/s
 flops: {fp32: 51 TFLOP/s, tf32: 378 TFLOP/s, fp16: 756 TFLOP/s, fp8: 1513 TFLOP/s}
 pcie_gen: 5
+watts: 350  # as commonly quoted

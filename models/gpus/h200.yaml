@@ -10,3 +10,4 @@ memory_bandwidth: 4800 GB/s
 flops: {fp32: 67 TFLOP/s, tf32: 494.5 TFLOP/s, fp16: 989 TFLOP/s, fp8: 1979 TFLOP/s}
 nvlink: {links: 18, bandwidth: 450 GB/s}
 pcie_gen: 5
+watts: 700

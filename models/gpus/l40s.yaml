@@ -9,3 +9,4 @@ memory: 48305799168  # as the device reports it; sold as 48 GB
 memory_bandwidth: 864 GB/s
 flops: {fp32: 91.6 TFLOP/s, tf32: 183 TFLOP/s, fp16: 362 TFLOP/s, fp8: 733 TFLOP/s}
 pcie_gen: 4
+watts: 350

@@ -11,3 +11,4 @@ flops:
   fp16: 467.8 TFLOP/s        # [1]
   fp8: 935.6 TFLOP/s         # [1]
 pcie_gen: 5                  # [1]
+watts: 600  # https://github.com/stas00/ml-engineering/blob/744d01e18b/compute/accelerator/README.md

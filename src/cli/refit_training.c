@@ -131,7 +131,7 @@ static gboolean refit(const char *folder, const char *output, GError **error)
         if (!cs_training_simulate(data, NULL, &tables, error))
             return FALSE;
     }
-    g_autofree Misses *misses = g_new(Misses, data->runs->len);
+    g_autofree Misses *misses = g_new0(Misses, data->runs->len);
     for (guint i = 0; i < data->runs->len; i++) {
         const CsPublishedRun *run = cs_training_run(data, i);
         misses[i][FITTED] = data->outlines[i].step_us / run->step_us - 1;

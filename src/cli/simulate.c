@@ -60,7 +60,7 @@ static gboolean run(CsCli *cli, GError **error)
     g_autoptr(CsScenario) scenario = cs_scenario_new(&spec, error);
     if (!scenario)
         return FALSE;
-    scenario->timelines = plot || !cli->no_store;
+    scenario->timelines = plot || (!cli->no_store && scenario->job->slots <= CS_MOST_STORED_TASKS);
     g_autoptr(GPtrArray) results = cs_scenario_simulate(scenario, cs_ints_span(schedules), error);
     g_autoptr(GPtrArray) rankings = results && sensitivity ? rank_changes(scenario, schedules, results, error) : NULL;
     if (!results || (sensitivity && !rankings))

@@ -10,6 +10,7 @@ void cs_gpu_read(CsGpu *gpu, CsFields *fields)
     gpu->sms = cs_fields_int(fields, "sms", 1, 1, 1 << 16);
     gpu->memory_bytes = cs_fields_size(fields, "memory", 0);
     gpu->memory_bandwidth = cs_fields_rate(fields, "memory_bandwidth", 1);
+    gpu->watts = cs_fields_number(fields, "watts", 0, 1, 1e5);
     gpu->pcie_gen = cs_fields_int(fields, "pcie_gen", 5, 1, 6);
 
     CsFields *flops = cs_fields_map(fields, "flops");

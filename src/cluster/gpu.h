@@ -13,6 +13,7 @@ typedef struct {
     int nvlinks;
     double nvlink_bandwidth; /* all links together, one direction */
     int pcie_gen;
+    double watts; /* its power limit; 0 if that is not known */
 } CsGpu;
 
 typedef enum {

@@ -7,6 +7,8 @@ enum { MATMUL_TILE = 128 * 256, QUERY_TILE = 128, USUAL_HEAD = 128 };
 /* What unfused attention reads and writes for each score, with a fused softmax and dropout. */
 enum { SCORE_BYTES_FORWARD = 13, SCORE_BYTES_BACKWARD = 19 };
 
+static const double highest_share = 0.97;
+
 typedef struct {
     double arithmetic, memory, total; /* in microseconds */
 } Parts;
@@ -35,12 +37,21 @@ CsKernel cs_kernel_attention(CsDtype dtype, CsAttentionShape shape)
     return kernel;
 }
 
+/* FLOPs in a microsecond, for a kernel that reaches a share of the peak on its generation's usual GPU. */
+static double sustained_rate(const CsKernelTables *tables, const CsGpu *gpu, CsDtype dtype, double share)
+{
+    double watts = gpu->watts / (gpu->fp16_flops / 1e12),
+           usual = tables->usual_watts[cs_gpu_generation(gpu->compute_capability)];
+    return cs_gpu_matrix_flops(gpu, dtype) / 1e6 *
+           fmin(highest_share, share * (watts ? pow(watts / usual, tables->power_exponent) : 1));
+}
+
 static double matmul_rate(const CsKernelTables *tables, const CsGpu *gpu, CsDtype dtype)
 {
     CsGeneration generation = cs_gpu_generation(gpu->compute_capability);
     gboolean fp8 = cs_dtype_bytes(dtype) == 1 && gpu->fp8_flops > gpu->fp16_flops;
-    return cs_gpu_matrix_flops(gpu, dtype) / 1e6 *
-           fmin(1, tables->matmul_share[generation] * (fp8 ? tables->fp8_share[generation] : 1));
+    return sustained_rate(tables, gpu, dtype,
+                          tables->matmul_share[generation] * (fp8 ? tables->fp8_share[generation] : 1));
 }
 
 static Parts time_matmul(const CsKernelTables *tables, const CsGpu *gpu, const CsKernel *kernel)
@@ -71,9 +82,9 @@ static Parts time_attention(const CsKernelTables *tables, const CsGpu *gpu, cons
         tables->attention_share[kind][generation] *
         (kernel->attention.backward ? tables->attention_backward[kind] : 1) *
         pow(width / USUAL_HEAD, width < USUAL_HEAD ? tables->attention_narrow[kind] : -tables->attention_wide);
-    parts.arithmetic = 1e6 * (kernel->flops + tables->attention_waves * wave) *
+    parts.arithmetic = (kernel->flops + tables->attention_waves * wave) *
                        (keys ? 1 + tables->attention_keys[generation] / keys : 1) /
-                       (cs_gpu_matrix_flops(gpu, kernel->dtype) * fmin(1, share));
+                       sustained_rate(tables, gpu, kernel->dtype, share);
     parts.total = fmax(parts.arithmetic, parts.memory);
     return parts;
 }

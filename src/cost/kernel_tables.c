@@ -20,6 +20,8 @@ const CsParamGroup cs_kernel_param_groups[] = {
     GROUP(reduction_share, NULL),
     GROUP(matmul_share, cs_generation_names),
     GROUP(fp8_share, cs_generation_names),
+    GROUP(usual_watts, cs_generation_names),
+    GROUP(power_exponent, NULL),
     GROUP(matmul_waves, NULL),
     GROUP(matmul_depth, NULL),
     GROUP(matmul_memory_share, NULL),

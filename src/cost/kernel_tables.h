@@ -17,6 +17,7 @@ extern const char *const cs_attention_names[], *const cs_fusion_names[];
 typedef struct {
     double launch_us, memory_share, reduction_share;
     double matmul_share[CS_GENERATION_COUNT], fp8_share[CS_GENERATION_COUNT];
+    double usual_watts[CS_GENERATION_COUNT], power_exponent;
     double matmul_waves, matmul_depth, matmul_memory_share, matmul_norm, group_us;
     double attention_share[CS_UNFUSED][CS_GENERATION_COUNT], attention_backward[CS_UNFUSED];
     double attention_keys[CS_GENERATION_COUNT], attention_waves, attention_narrow[CS_UNFUSED], attention_wide;

@@ -40,8 +40,8 @@ static int multiply(CsTape *tape, const Product *product, const char *name, int 
 {
     const Layer *layer = product->layer;
     int experts = MAX(1, layer->linear.experts);
-    CsKernel work = cs_kernel_matmul(layer->dtype, cs_div_up(layer->rows, (gint64)of * experts), product->width,
-                                     product->depth, parts * experts, 2);
+    CsKernel work = cs_kernel_matmul(layer->dtype, cs_div_up(layer->rows, (gint64)of * experts) * parts, product->width,
+                                     product->depth, experts, 2);
     return cs_llm_add_kernel(tape->graph, name, into == CS_NONE ? "mm" : "addmm_",
                              CS_INPUTS(into, input, tape->ports[CS_PORT_WEIGHTS + layer->kind]),
                              result_type(tape, product), work);
