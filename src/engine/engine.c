@@ -352,9 +352,7 @@ static void prepare_ranks(Engine *engine, const CsLists *after, CsArena *scratch
                 engine->class_of[slot] = class;
         }
     }
-    if (engine->form != CS_PROGRAM_UNORDERED)
-        return;
-    engine->queue_count = queues;
+    engine->queue_count = queues = engine->form == CS_PROGRAM_UNORDERED ? queues : 0;
     engine->queues = cs_arena_array(scratch, Queue, queues);
     engine->stirred = cs_arena_array(scratch, int, queues);
     for (int queue = 0; queue < queues; queue++)

@@ -9,7 +9,7 @@ typedef struct {
 static void add(Found *found, int task)
 {
     if (found->length == found->room) {
-        found->room *= 2;
+        found->room = MAX(16, 2 * found->room);
         found->items = g_renew(int, found->items, found->room);
     }
     found->items[found->length++] = task;
@@ -30,7 +30,7 @@ static CsLists sort_by_task(const int *found, int *start, CsSpan order)
 CsLists cs_holds_before(const CsRole *role, CsSpan order)
 {
     int streams = cs_role_streams(role), *start = g_new0(int, order.length + 1);
-    Found found = {g_new(int, 2 * (gsize)order.length + 1), 0, 2 * order.length + 1};
+    Found found = {g_new0(int, 2 * (gsize)order.length + 1), 0, 2 * order.length + 1};
     g_autofree int *last = cs_ints_filled(streams, CS_NONE), *last_batch = cs_ints_filled(streams, CS_NONE);
     g_autofree int *batch_mate = g_new(int, order.length + 1);
     CS_EACH (index, order) {

@@ -104,6 +104,11 @@ static gboolean load_text(GPtrArray *sources, const char *path, GError **error)
     if (!text)
         return FALSE;
     cs_sources_add(sources, path, text);
+    if (*text == '{' && g_strstr_len(text, 64, "\"schema\"") && strstr(text, "\"nodes\""))
+        return cs_fail(error,
+                       "%s is a PyTorch execution trace, which has no times; give the profiler's trace, or the .et "
+                       "file that Chakra makes of the two",
+                       path);
     return cs_trace_format_of_bytes(text, strlen(text)) == CS_TRACE_NONE ||
            cs_fail(error, "%s: a trace has to be a file, and not a pipe; it may be gzipped", path);
 }

@@ -158,6 +158,7 @@ START_TEST(reads_gzip_and_keeps_the_nodes_before_a_cut)
     assert_contains(collsim("inspect t.0.et").err, "cut short after 1 nodes");
     expect_refusal(format("inspect %s", write_file("t.0.et", "{\"schema\": \"1.0.1\", \"nodes\": [{\"id\": 1,")), 2,
                    "t.0.et", "Chakra", NULL);
+    expect_refusal(format("inspect %s", write_file("et.json", read_file("t.0.et"))), 2, "execution trace", NULL);
 }
 END_TEST
 

@@ -206,7 +206,7 @@ CsAwaited cs_awaited_find(const CsProfileRank *rank)
     g_autoptr(GArray) op_edges = cs_pairs_new();
     g_autoptr(GArray) call_edges = cs_pairs_new();
     g_autoptr(GArray) outstanding = cs_ints_new();
-    g_autofree Thread *threads = g_new(Thread, rank->threads + 1);
+    g_autofree Thread *threads = g_new0(Thread, rank->threads + 1);
     g_autofree int *last = cs_ints_filled(streams, CS_NONE), *previous = cs_ints_filled(ops, CS_NONE);
     g_autofree int *seen = cs_ints_filled(streams, CS_NONE), *marked = cs_ints_filled(calls, CS_NONE);
     g_autofree int *pending = cs_ints_filled(streams, CS_NONE), *next_pending = cs_ints_filled(calls, CS_NONE);

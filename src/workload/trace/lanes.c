@@ -62,7 +62,7 @@ static GArray *ranks_of(const CsProfile *profile, const CsCommFacts *facts)
         gint64 rank = g_ascii_strtoll(at, (char **)&at, 10);
         cs_ints_add(ranks, (int)MIN(rank, CS_MOST_RANKS));
     }
-    if (ranks->len && !strchr(facts->ranks, '.'))
+    if (facts->ranks && ranks->len && !strchr(facts->ranks, '.'))
         return ranks;
     if (stride <= 0 && ranks->len > 1) {
         first = g_array_index(ranks, int, 0);

@@ -117,7 +117,7 @@ static gboolean read_files(CsTrace *trace, const GArray *files, GPtrArray *warni
     for (guint i = 0; i < files->len; i++) {
         const CsTraceFile *file = &g_array_index(files, CsTraceFile, i);
         int rank = file->rank != CS_NONE ? file->rank : (int)g_hash_table_size(taken);
-        if (file->format == CS_TRACE_CHAKRA) {
+        if (trace->chakra && file->format == CS_TRACE_CHAKRA) {
             const char *other = g_hash_table_lookup(taken, GINT_TO_POINTER(rank));
             if (other)
                 return cs_fail(error, "%s and %s both hold rank %d; name one set by its prefix", other, file->path,
@@ -141,7 +141,7 @@ static gboolean finish(CsTrace *trace, GPtrArray *warnings, GError **error)
         return FALSE;
     if (trace->profile)
         drop_ranks(trace);
-    guint found = trace->profile ? trace->profile->ranks->len : trace->chakra->ranks->len;
+    guint found = trace->profile ? trace->profile->ranks->len : trace->chakra ? trace->chakra->ranks->len : 0;
     if (!found)
         return cs_fail(error, trace->what_if.ranks ? "%s has none of the ranks in trace.ranks" : "%s has no GPU op",
                        trace->name);
