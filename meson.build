@@ -42,6 +42,8 @@ endif
 executable('collsim-refit', 'src/cli/refit.c', dependencies: library_dep)
 executable('collsim-refit-training', 'src/cli/refit_training.c', dependencies: library_dep)
 
+executable('collsim-estimates', 'tests/speed/estimates.c', dependencies: library_dep)
+
 foreach folder : ['models', 'topologies', 'traces']
   install_subdir(folder, install_dir: data_dir)
 endforeach

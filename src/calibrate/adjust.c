@@ -27,7 +27,7 @@ static gboolean adjust_collectives(CsCostModel *model, const CsMeasurements *mea
     g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(CsSample));
     g_autoptr(GRand) thinning = g_rand_new_with_seed(1);
     for (guint i = 0; i < sweeps.points->len; i++) {
-        const CsPoint *point = cs_sweeps_point(&sweeps, i);
+        const CsSweepPoint *point = cs_sweeps_point(&sweeps, i);
         const CsCommunicator *comm = cs_pricing_bind(model, point->row, error);
         CsCall call = cs_measurement_call(point->row);
         CsSample sample;

@@ -37,7 +37,8 @@ static int compare_knots(gconstpointer left, gconstpointer right)
     return order ? order : CS_COMPARE(a->factor, b->factor);
 }
 
-static void add_knot(GArray *knots, const CsCommunicator *comm, const CsPoint *point, CsEstimate way, Standing standing)
+static void add_knot(GArray *knots, const CsCommunicator *comm, const CsSweepPoint *point, CsEstimate way,
+                     Standing standing)
 {
     CsCall call = cs_measurement_call(point->row);
     CsSample sample = {cs_fitted_shape(comm, &call, way.algorithm, way.protocol)};
@@ -51,7 +52,7 @@ static void add_knot(GArray *knots, const CsCommunicator *comm, const CsPoint *p
     g_array_append_val(knots, knot);
 }
 
-static void add_point(GArray *knots, CsCostModel *model, const CsPoint *point)
+static void add_point(GArray *knots, CsCostModel *model, const CsSweepPoint *point)
 {
     const CsCommunicator *comm = cs_pricing_bind(model, point->row, NULL);
     CsCall call = cs_measurement_call(point->row);

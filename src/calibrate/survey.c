@@ -41,7 +41,7 @@ static gboolean read_sweep(CsSurvey *survey, const CsDoc *row, GHashTable *by_na
     cs_fields_require(fields, "run", "cluster", "collective", "ranks_per_node", NULL);
     const char *name = cs_fields_text(fields, "run", ""), *cluster = cs_fields_text(fields, "cluster", "");
     g_array_set_size(survey->sweeps, survey->sweeps->len + 1);
-    CsSweep *sweep = &g_array_index(survey->sweeps, CsSweep, survey->sweeps->len - 1);
+    CsSurveySweep *sweep = &g_array_index(survey->sweeps, CsSurveySweep, survey->sweeps->len - 1);
     g_hash_table_insert(by_name, (gpointer)name, GUINT_TO_POINTER(survey->sweeps->len));
     guint index = survey->clusters->len;
     if (!g_ptr_array_find_with_equal_func(survey->clusters, cluster, g_str_equal, &index))
@@ -89,7 +89,7 @@ static gboolean read_point(CsSurvey *survey, const CsDoc *row, GHashTable *by_na
         cs_fields_reject(fields, "run", "runs.csv has no such run");
     if (!cs_fields_finish(fields, error))
         return FALSE;
-    const CsSweep *sweep = &g_array_index(survey->sweeps, CsSweep, point.sweep);
+    const CsSurveySweep *sweep = &g_array_index(survey->sweeps, CsSurveySweep, point.sweep);
     point.call.collective = sweep->collective;
     if (point.call.size_bytes >= CS_KIB && point.time_us > 0 && sweep->placement.ranks > 1 &&
         (!sweep->custom || custom_kernel(&sweep->placement, point.call.size_bytes) != CS_RING))
@@ -99,7 +99,7 @@ static gboolean read_point(CsSurvey *survey, const CsDoc *row, GHashTable *by_na
 
 static void sweep_clear(gpointer data)
 {
-    CsSweep *sweep = data;
+    CsSurveySweep *sweep = data;
     g_clear_pointer(&sweep->model, cs_cost_model_free);
     g_clear_pointer(&sweep->topology, cs_topology_free);
 }
@@ -118,7 +118,7 @@ CsSurvey *cs_survey_load(const char *folder, GError **error)
     if (!points)
         return NULL;
     g_autoptr(CsSurvey) survey = g_new0(CsSurvey, 1);
-    *survey = (CsSurvey){g_ptr_array_new_with_free_func(g_free), g_array_new(FALSE, TRUE, sizeof(CsSweep)),
+    *survey = (CsSurvey){g_ptr_array_new_with_free_func(g_free), g_array_new(FALSE, TRUE, sizeof(CsSurveySweep)),
                          g_array_new(FALSE, FALSE, sizeof(CsSurveyPoint))};
     g_array_set_clear_func(survey->sweeps, sweep_clear);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
@@ -146,7 +146,7 @@ void cs_survey_free(CsSurvey *survey)
 
 static const CsCommunicator *bind_point(const CsSurvey *survey, guint index, CsCostModel *model)
 {
-    const CsSweep *sweep = cs_survey_sweep_of(survey, index);
+    const CsSurveySweep *sweep = cs_survey_sweep_of(survey, index);
     model->selection = sweep->selection;
     if (sweep->custom)
         model->selection.algorithms[CS_ALL_REDUCE] =
@@ -159,13 +159,13 @@ GArray *cs_survey_samples(const CsSurvey *survey, GError **error)
     /* By cluster: its points, its large ones, and those of an engine's own kernels, which count as a source apart. */
     g_autofree int(*counts)[3] = g_malloc0_n(survey->clusters->len, sizeof *counts);
     for (guint i = 0; i < survey->points->len; i++) {
-        const CsSweep *sweep = cs_survey_sweep_of(survey, i);
+        const CsSurveySweep *sweep = cs_survey_sweep_of(survey, i);
         counts[sweep->cluster][sweep->custom ? 2 : 0]++;
         counts[sweep->cluster][1] += cs_survey_point(survey, i)->call.size_bytes >= CS_LARGE_CALL;
     }
     g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(CsSample));
     for (guint i = 0; i < survey->points->len; i++) {
-        const CsSweep *sweep = cs_survey_sweep_of(survey, i);
+        const CsSurveySweep *sweep = cs_survey_sweep_of(survey, i);
         const CsSurveyPoint *point = cs_survey_point(survey, i);
         CsSample sample;
         if (!cs_fit_sample(bind_point(survey, i, sweep->model), &point->call, point->time_us, &sample, error)) {

@@ -12,7 +12,7 @@ typedef struct {
     CsCollective collective;
     int cluster, thread_gpus; /* as in CsSample */
     gboolean custom;          /* an inference engine's own all-reduce, not NCCL */
-} CsSweep;
+} CsSurveySweep;
 
 typedef struct {
     int sweep;
@@ -45,7 +45,7 @@ static inline const CsSurveyPoint *cs_survey_point(const CsSurvey *survey, guint
     return &g_array_index(survey->points, CsSurveyPoint, point);
 }
 
-static inline const CsSweep *cs_survey_sweep_of(const CsSurvey *survey, guint point)
+static inline const CsSurveySweep *cs_survey_sweep_of(const CsSurvey *survey, guint point)
 {
-    return &g_array_index(survey->sweeps, CsSweep, cs_survey_point(survey, point)->sweep);
+    return &g_array_index(survey->sweeps, CsSurveySweep, cs_survey_point(survey, point)->sweep);
 }

@@ -35,7 +35,7 @@ static int compare_rows(gconstpointer left, gconstpointer right)
 
 CsSweeps cs_sweeps_of(const CsMeasurements *measurements)
 {
-    CsSweeps sweeps = {g_ptr_array_new(), g_array_new(FALSE, FALSE, sizeof(CsPoint))};
+    CsSweeps sweeps = {g_ptr_array_new(), g_array_new(FALSE, FALSE, sizeof(CsSweepPoint))};
     for (guint i = 0; i < measurements->rows->len; i++) {
         CsMeasurement *row = cs_measurement_at(measurements, i);
         if (row->kind == CS_MEASURED_COLLECTIVE && !row->left_out && row->setup.collective >= 0)
@@ -49,10 +49,11 @@ CsSweeps cs_sweeps_of(const CsMeasurements *measurements)
             end++;
         before = first && !compare_setups(rows[first - 1], rows[first]) ? before + 1 : 0;
         double low = rows[(first + end - 1) / 2]->time_us, high = rows[(first + end) / 2]->time_us;
-        CsPoint point = {first, end - first, rows[first], high > spike_factor * low ? low : (low + high) / 2, before};
+        CsSweepPoint point = {first, end - first, rows[first], high > spike_factor * low ? low : (low + high) / 2,
+                              before};
         g_array_append_val(sweeps.points, point);
     }
-    CsPoint *points = (CsPoint *)sweeps.points->data;
+    CsSweepPoint *points = (CsSweepPoint *)sweeps.points->data;
     for (guint i = sweeps.points->len; i-- > 1;)
         points[i - 1].after = points[i].before ? points[i].after + 1 : 0;
     return sweeps;
@@ -65,7 +66,7 @@ void cs_sweeps_clear(CsSweeps *sweeps)
 }
 
 /* What `point` would take at the rate of `other`. */
-static double at_rate_of(const CsPoint *point, const CsPoint *other)
+static double at_rate_of(const CsSweepPoint *point, const CsSweepPoint *other)
 {
     return other->time_us * (double)point->row->size_bytes / (double)other->row->size_bytes;
 }
@@ -76,7 +77,7 @@ void cs_sweeps_mark_spikes(CsMeasurements *measurements)
     /* The second least time of the larger sizes sets the limit, so that one that is too fast condemns nothing. */
     double least = INFINITY, second = INFINITY;
     for (guint i = sweeps.points->len; i-- > 0;) {
-        const CsPoint *point = cs_sweeps_point(&sweeps, i);
+        const CsSweepPoint *point = cs_sweeps_point(&sweeps, i);
         if (!point->after)
             least = second = INFINITY;
         double limit = spike_factor * fmin(point->time_us, point->after == 1 ? least : second);

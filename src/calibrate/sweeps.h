@@ -8,7 +8,7 @@ typedef struct {
     const CsMeasurement *row; /* one of them */
     double time_us;           /* their median */
     guint before, after;      /* how many points of its sweep are smaller, and larger */
-} CsPoint;
+} CsSweepPoint;
 
 typedef struct {
     GPtrArray *order; /* the usable CsMeasurements of collectives, by setup, size and time */
@@ -22,7 +22,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CsSweeps, cs_sweeps_clear)
 /* Marks the rows that are far slower than their repeats, than larger sizes, or for each byte than their neighbours. */
 void cs_sweeps_mark_spikes(CsMeasurements *measurements);
 
-static inline const CsPoint *cs_sweeps_point(const CsSweeps *sweeps, guint index)
+static inline const CsSweepPoint *cs_sweeps_point(const CsSweeps *sweeps, guint index)
 {
-    return &g_array_index(sweeps->points, CsPoint, index);
+    return &g_array_index(sweeps->points, CsSweepPoint, index);
 }

@@ -15,7 +15,7 @@ static void hold_out(CsMeasurements *measurements)
 {
     g_auto(CsSweeps) sweeps = cs_sweeps_of(measurements);
     for (guint i = 0; i < sweeps.points->len; i++) {
-        const CsPoint *point = cs_sweeps_point(&sweeps, i);
+        const CsSweepPoint *point = cs_sweeps_point(&sweeps, i);
         for (guint j = 0; point->before % ONE_IN == 1 && j < point->count; j++)
             ((CsMeasurement *)g_ptr_array_index(sweeps.order, point->first + j))->left_out = CS_LEFT_FOR_TRIAL;
     }

@@ -36,7 +36,7 @@ double *cs_validation_leave_out(const CsSurvey *survey, const GArray *samples, c
 
 static gboolean passes(const CsSurvey *survey, guint point, CsPointFilter filter)
 {
-    const CsSweep *sweep = cs_survey_sweep_of(survey, point);
+    const CsSurveySweep *sweep = cs_survey_sweep_of(survey, point);
     return sweep->custom == filter.custom && (filter.cluster < 0 || sweep->cluster == filter.cluster) &&
            (filter.hardware < 0 || (int)cs_hardware_class_of(sweep->topology, &sweep->placement) == filter.hardware) &&
            (!filter.large || cs_survey_point(survey, point)->call.size_bytes >= CS_LARGE_CALL);
@@ -108,7 +108,7 @@ void cs_validation_describe(const CsSurvey *survey, const double *left_out, CsFi
         for (int large = 0; large < 2; large++)
             find_range(survey, left_out, hardware, large, tables->ranges[hardware][large]);
     for (guint i = 0; i < survey->sweeps->len; i++) {
-        const CsSweep *sweep = &g_array_index(survey->sweeps, CsSweep, i);
+        const CsSurveySweep *sweep = &g_array_index(survey->sweeps, CsSurveySweep, i);
         cs_fitted_tables_cover(tables, sweep->topology, &sweep->placement);
     }
 }

@@ -92,22 +92,22 @@ gboolean cs_lanes_settle(CsTimelineView *view, const GPtrArray *results, int col
 
 static void lane_free(gpointer data)
 {
-    CsLane *lane = data;
+    CsPlotLane *lane = data;
     g_free(lane->title);
     g_array_unref(lane->marks);
     g_free(lane);
 }
 
-static CsLane *add_lane(CsLanes *lanes, const char *title, gboolean thin)
+static CsPlotLane *add_lane(CsLanes *lanes, const char *title, gboolean thin)
 {
-    CsLane *lane = g_new(CsLane, 1);
-    *lane =
-        (CsLane){title ? g_utf8_make_valid(title, -1) : NULL, thin, FALSE, g_array_new(FALSE, FALSE, sizeof(CsMark))};
+    CsPlotLane *lane = g_new(CsPlotLane, 1);
+    *lane = (CsPlotLane){title ? g_utf8_make_valid(title, -1) : NULL, thin, FALSE,
+                         g_array_new(FALSE, FALSE, sizeof(CsMark))};
     g_ptr_array_add(lanes->lanes, lane);
     return lane;
 }
 
-static void add_mark(CsLane *lane, const Rank *rank, CsMark mark)
+static void add_mark(CsPlotLane *lane, const Rank *rank, CsMark mark)
 {
     mark.start_ns = MAX(mark.start_ns, rank->view->from_ns);
     mark.end_ns = MIN(mark.end_ns, rank->view->to_ns);
@@ -116,7 +116,7 @@ static void add_mark(CsLane *lane, const Rank *rank, CsMark mark)
 }
 
 /* A gap that could be seen ends a pass. */
-static void add_pass(CsLane *lane, const Rank *rank, const CsTaskRow *task, int ink)
+static void add_pass(CsPlotLane *lane, const Rank *rank, const CsTaskRow *task, int ink)
 {
     CsMark *last = lane->marks->len ? &g_array_index(lane->marks, CsMark, lane->marks->len - 1) : NULL;
     if (last && last->ink == ink && last->micro_batch == task->micro_batch && task->start_ns >= last->start_ns &&
@@ -126,7 +126,7 @@ static void add_pass(CsLane *lane, const Rank *rank, const CsTaskRow *task, int 
         add_mark(lane, rank, (CsMark){task->start_ns, task->end_ns, ink, .micro_batch = task->micro_batch});
 }
 
-static void add_task(CsLane *lane, const Rank *rank, const CsTaskRow *task, gboolean with_wait)
+static void add_task(CsPlotLane *lane, const Rank *rank, const CsTaskRow *task, gboolean with_wait)
 {
     int ink = find_ink(task->kind, OTHER), phase = ink < FORWARD ? find_ink(task->phase, -1) : -1;
     gint64 begun = task->start_ns + task->peer_wait_ns;
@@ -154,7 +154,7 @@ static void add_exposed(CsLanes *lanes, const Rank *rank)
     for (guint i = 0; i < talking->len; i++)
         cs_intervals_uncovered(computing, g_array_index(talking, CsInterval, i).start,
                                g_array_index(talking, CsInterval, i).end, exposed);
-    CsLane *lane = add_lane(lanes, "exposed", TRUE);
+    CsPlotLane *lane = add_lane(lanes, "exposed", TRUE);
     for (guint i = 0; i < exposed->len; i++)
         add_mark(
             lane, rank,
@@ -166,7 +166,7 @@ typedef struct {
     gint64 index, busy_ns;
     const char *name;
     gboolean on_cpu;
-    CsLane *lane;
+    CsPlotLane *lane;
 } Stream;
 
 static int busiest_first(gconstpointer a, gconstpointer b)
@@ -213,7 +213,7 @@ static void add_streams(CsLanes *lanes, const Rank *rank, gboolean named)
         stream->lane = add_lane(lanes, title->str, stream->on_cpu);
     }
     g_autofree char *title = g_strdup_printf("%u more streams", others);
-    CsLane *shared = others ? add_lane(lanes, title, TRUE) : NULL;
+    CsPlotLane *shared = others ? add_lane(lanes, title, TRUE) : NULL;
     for (guint i = 0; i < rank->tasks->len; i++) {
         const CsTaskRow *task = g_ptr_array_index(rank->tasks, i);
         const Stream *stream = g_hash_table_lookup(by_index, &task->lane);
@@ -226,7 +226,7 @@ static void add_streams(CsLanes *lanes, const Rank *rank, gboolean named)
 static void add_compact(CsLanes *lanes, const Rank *rank)
 {
     g_autofree char *title = g_strdup_printf("rank %d", (int)rank->rank);
-    CsLane *computing = add_lane(lanes, title, FALSE), *talking = add_lane(lanes, NULL, TRUE);
+    CsPlotLane *computing = add_lane(lanes, title, FALSE), *talking = add_lane(lanes, NULL, TRUE);
     talking->ends_rank = TRUE;
     for (guint i = 0; i < rank->tasks->len; i++) {
         const CsTaskRow *task = g_ptr_array_index(rank->tasks, i);
@@ -285,7 +285,7 @@ void cs_lanes_clear(CsLanes *lanes)
     g_clear_pointer(&lanes->lanes, g_ptr_array_unref);
 }
 
-CsCover *cs_lane_cover(const CsLane *lane, const CsTimelineView *view, int bins, double below_ns)
+CsCover *cs_lane_cover(const CsPlotLane *lane, const CsTimelineView *view, int bins, double below_ns)
 {
     CsCover *cover = g_new0(CsCover, bins);
     double bin_ns = (double)(view->to_ns - view->from_ns) / bins;

@@ -38,7 +38,7 @@ typedef struct {
     char *title; /* or NULL */
     gboolean thin, ends_rank;
     GArray *marks;
-} CsLane;
+} CsPlotLane;
 
 typedef struct {
     GPtrArray *lanes;
@@ -56,7 +56,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CsLanes, cs_lanes_clear)
 /* For each of `bins` equal parts of the window, the share of it that each ink covers, in marks shorter than `below_ns`.
  */
 typedef double CsCover[CS_INKS];
-CsCover *cs_lane_cover(const CsLane *lane, const CsTimelineView *view, int bins, double below_ns);
+CsCover *cs_lane_cover(const CsPlotLane *lane, const CsTimelineView *view, int bins, double below_ns);
 
 /* Whether the `index`th of `count` ranks is among those that are drawn, which are evenly spread. */
 gboolean cs_lanes_picks(int index, int count);

@@ -103,4 +103,6 @@ void cs_report_topology(GString *out, const CsTopology *topology, CsFormat forma
     g_string_append_printf(out, "nccl       %d.%d.%d\n", version / 10000, version / 100 % 100, version % 100);
     if (overrides)
         g_string_append_printf(out, "overrides  %d\n", overrides);
+    if (topology->calibration)
+        g_string_append(out, "calibrated yes\n");
 }

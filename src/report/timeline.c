@@ -87,7 +87,7 @@ static void stack(const double *thin, const double *all, int height, int *ends)
     }
 }
 
-static void draw_thin_marks(Canvas *canvas, const CsLane *lane, int height)
+static void draw_thin_marks(Canvas *canvas, const CsPlotLane *lane, int height)
 {
     enum { BINS = PIXELS / BIN };
     g_autofree CsCover *cover = cs_lane_cover(lane, canvas->view, BINS, THIN * canvas->pixel_ns);
@@ -110,7 +110,7 @@ static void draw_thin_marks(Canvas *canvas, const CsLane *lane, int height)
     }
 }
 
-static void draw_lane(Canvas *canvas, const CsLane *lane, Spacing spacing)
+static void draw_lane(Canvas *canvas, const CsPlotLane *lane, Spacing spacing)
 {
     int height = lane->thin ? spacing.thin_lane : spacing.lane;
     draw_thin_marks(canvas, lane, height);

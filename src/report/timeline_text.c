@@ -15,7 +15,7 @@ static void write_line(GString *out, const char *text)
     g_string_append_c(out, '\n');
 }
 
-static void write_lane(GString *out, const CsLane *lane, const CsTimelineView *view, int columns, gboolean *used)
+static void write_lane(GString *out, const CsPlotLane *lane, const CsTimelineView *view, int columns, gboolean *used)
 {
     g_autofree CsCover *cover = cs_lane_cover(lane, view, columns, G_MAXDOUBLE);
     g_autofree char *title = cs_gnuplot_clip(lane->title, TITLE);
@@ -64,7 +64,7 @@ gboolean cs_timeline_write(GString *out, const GPtrArray *results, CsTimelineVie
         write_line(out, heading);
         write_line(out, figures);
         for (guint j = 0; j < lanes.lanes->len; j++)
-            if (((const CsLane *)g_ptr_array_index(lanes.lanes, j))->title)
+            if (((const CsPlotLane *)g_ptr_array_index(lanes.lanes, j))->title)
                 write_lane(out, g_ptr_array_index(lanes.lanes, j), &view, columns, used);
     }
     CsLabel from = cs_units_time(view.from_ns);

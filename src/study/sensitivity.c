@@ -87,12 +87,15 @@ GArray *cs_sensitivity_rank(const CsScenario *scenario, int index, const CsSumma
     if (!run)
         return NULL;
     const CsTopology *topology = scenario->topology;
+    gboolean recorded = scenario->workload->trace && !scenario->workload->trace->what_if.estimated;
     gboolean pcie = topology->node.interconnect == CS_INTERCONNECT_PCIE;
     const char *names[CHANGES] = {"twice the network", pcie ? "the next PCIe generation" : "twice the NVLink",
                                   "half the latency", "GPUs twice as fast", "perfect overlap"};
     g_autoptr(GArray) rows = cs_record_array_new(&cs_sensitivity_type);
     for (Change change = 0; change < CHANGES; change++) {
         gint64 makespan;
+        if (recorded && change <= LATENCY)
+            continue;
         if (!try_change(schedule, change, &makespan, error))
             return NULL;
         double share = run->makespan ? 1 - (double)makespan / (double)run->makespan : 0;

@@ -47,7 +47,7 @@ START_TEST(no_layout_beats_its_limits)
         g_autoptr(CsPlanSpace) space = cs_plan_space_new(workloads[0], topology, NULL, NULL);
         int index = g_rand_int_range(random, 0, (int)space->choices->len);
         CsLlmSpec spec;
-        CsProbe probe;
+        CsLayoutProbe probe;
         cs_plan_space_spec(space, index, &spec);
         ck_assert(cs_probe_run(&spec, &space->passes, model, TRUE, &probe, NULL));
         CsLayoutLimits rough = cs_layout_limits_rough(&spec, &probe),
@@ -97,6 +97,7 @@ START_TEST(a_plan_says_why_it_finds_nothing)
     assert_contains(collsim("plan job.yaml --topology cluster.yaml --memory-limit 1G").err,
                     "the leanest needs at least");
     expect_refusal("plan job.yaml --topology cluster.yaml --set parallel.tp=3", 2, "no layout", NULL);
+    expect_refusal("plan ddp-profile --topology dgx-h100", 2, "kind llm", NULL);
     expect_refusal("plan fsdp-mlp --topology dgx-h100", 2, "kind llm", NULL);
     expect_refusal("plan llama3-70b --topology dgx-h100", 2, "batch.global", NULL);
 }

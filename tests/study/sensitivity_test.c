@@ -44,7 +44,16 @@ START_TEST(the_link_that_limits_comes_first)
 }
 END_TEST
 
+START_TEST(recorded_times_are_not_asked_about_links)
+{
+    const CsDoc *rows = at(collsim_json("simulate ddp-profile --sensitivity"), "results.0.sensitivity");
+    ck_assert_str_eq(column(rows, "change"), "GPUs twice as fast perfect overlap");
+    ck_assert(number_at(rows, "1.gain_us") > 0);
+}
+END_TEST
+
 void sensitivity_tests(Suite *suite)
 {
-    add_unit_tests(suite, fixed_times_gain_what_arithmetic_says, the_link_that_limits_comes_first);
+    add_unit_tests(suite, fixed_times_gain_what_arithmetic_says, the_link_that_limits_comes_first,
+                   recorded_times_are_not_asked_about_links);
 }

@@ -12,7 +12,7 @@ typedef struct {
     double parameters, least_parameters; /* the dense ones of its layers, and of the smallest of them */
 } StageCost;
 
-static void add_blocks(StageCost *stage, const CsLlmSpec *spec, const CsProbe *probe, CsBlockKind kind, int count)
+static void add_blocks(StageCost *stage, const CsLlmSpec *spec, const CsLayoutProbe *probe, CsBlockKind kind, int count)
 {
     const CsBlockCost *block = &probe->blocks[kind];
     gboolean borrows = kind == CS_BLOCK_LOSS && spec->model.tied_embeddings && spec->pp == 1;
@@ -31,7 +31,7 @@ static void add_blocks(StageCost *stage, const CsLlmSpec *spec, const CsProbe *p
     stage->parameters += own * count;
 }
 
-static StageCost *cost_stages(const CsLlmSpec *spec, const CsProbe *probe)
+static StageCost *cost_stages(const CsLlmSpec *spec, const CsLayoutProbe *probe)
 {
     int count = cs_llm_spec_stages(spec);
     StageCost *stages = g_new0(StageCost, count);
@@ -47,7 +47,7 @@ static StageCost *cost_stages(const CsLlmSpec *spec, const CsProbe *probe)
     return stages;
 }
 
-CsLayoutLimits cs_layout_limits_rough(const CsLlmSpec *spec, const CsProbe *probe)
+CsLayoutLimits cs_layout_limits_rough(const CsLlmSpec *spec, const CsLayoutProbe *probe)
 {
     g_autofree StageCost *stages = cost_stages(spec, probe);
     double ns = 0, bytes = 0;
@@ -133,7 +133,7 @@ static void play_turn(const CsLlmSpec *spec, const StageCost *stage, const CsTur
     rank->talking += rank->reduce_ns * stage->parameters;
 }
 
-CsLayoutLimits cs_layout_limits_close(const CsLlmSpec *spec, const CsProbe *probe, CsCostModel *model)
+CsLayoutLimits cs_layout_limits_close(const CsLlmSpec *spec, const CsLayoutProbe *probe, CsCostModel *model)
 {
     int count = cs_llm_spec_stages(spec);
     g_autofree StageCost *stages = cost_stages(spec, probe);

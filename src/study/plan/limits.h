@@ -8,8 +8,8 @@ typedef struct {
 } CsLayoutLimits;
 
 /* The busiest pipeline rank's blocks, and its weights and state. It costs the stages. */
-CsLayoutLimits cs_layout_limits_rough(const CsLlmSpec *spec, const CsProbe *probe);
+CsLayoutLimits cs_layout_limits_rough(const CsLlmSpec *spec, const CsLayoutProbe *probe);
 
 /* Plays the pipeline with those blocks' times and the gathers and reductions at their best rates, and counts the
  * activations in flight. It costs the turns and the ranks. */
-CsLayoutLimits cs_layout_limits_close(const CsLlmSpec *spec, const CsProbe *probe, CsCostModel *model);
+CsLayoutLimits cs_layout_limits_close(const CsLlmSpec *spec, const CsLayoutProbe *probe, CsCostModel *model);

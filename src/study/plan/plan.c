@@ -19,10 +19,10 @@ typedef struct {
     int *close;   /* by layout: whether its place in the queue is from its close limits */
 } Search;
 
-static const CsProbe *find_probe(Search *search, const CsLlmSpec *spec, GError **error)
+static const CsLayoutProbe *find_probe(Search *search, const CsLlmSpec *spec, GError **error)
 {
     guint64 key = cs_probe_key(spec);
-    CsProbe probe;
+    CsLayoutProbe probe;
     if (g_hash_table_contains(search->probes, &key))
         return g_hash_table_lookup(search->probes, &key);
     if (!cs_probe_run(spec, &search->space->passes, search->model, search->interference, &probe, error))
@@ -36,7 +36,7 @@ static void enqueue(Search *search, int layout, gboolean close)
 {
     CsLlmSpec spec;
     cs_plan_space_spec(search->space, layout, &spec);
-    const CsProbe *probe = search->options.prune ? find_probe(search, &spec, NULL) : NULL;
+    const CsLayoutProbe *probe = search->options.prune ? find_probe(search, &spec, NULL) : NULL;
     CsLayoutLimits limits = !probe  ? (CsLayoutLimits){0}
                             : close ? cs_layout_limits_close(&spec, probe, search->model)
                                     : cs_layout_limits_rough(&spec, probe);

@@ -59,7 +59,7 @@ static gint64 bytes_across(const CsRole *role, int task)
     return bytes;
 }
 
-static void read_marks(const CsLlmAssembly *llm, const CsRun *run, CsProbe *probe)
+static void read_marks(const CsLlmAssembly *llm, const CsRun *run, CsLayoutProbe *probe)
 {
     const CsRole *role = cs_program_role(run->job->program, 0);
     CsType input = cs_llm_block_activation(&llm->spec);
@@ -81,7 +81,7 @@ static void read_marks(const CsLlmAssembly *llm, const CsRun *run, CsProbe *prob
 }
 
 gboolean cs_probe_run(const CsLlmSpec *spec, const CsPassOptions *passes, CsCostModel *model, gboolean interference,
-                      CsProbe *probe, GError **error)
+                      CsLayoutProbe *probe, GError **error)
 {
     CsLlmSpec brief = *spec;
     brief.micro_batches = 1;

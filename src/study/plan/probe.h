@@ -13,10 +13,10 @@ typedef struct {
 
 typedef struct {
     CsBlockCost blocks[CS_BLOCK_KINDS];
-} CsProbe;
+} CsLayoutProbe;
 
 gboolean cs_probe_run(const CsLlmSpec *spec, const CsPassOptions *passes, CsCostModel *model, gboolean interference,
-                      CsProbe *probe, GError **error);
+                      CsLayoutProbe *probe, GError **error);
 
 /* Equal for layouts of one workload whose probes are equal. */
 guint64 cs_probe_key(const CsLlmSpec *spec);

@@ -3,7 +3,9 @@
 #include "base/catalog.h"
 #include "base/names.h"
 #include "base/text.h"
+#include "workload/fx/fx.h"
 #include "workload/llm/layout.h"
+#include "workload/trace/files.h"
 #include "workload/yaml/described.h"
 
 enum { TP, PP, CP, EP, SHARDING, MICRO, VIRTUAL_STAGES, RECOMPUTE };
@@ -130,16 +132,25 @@ static void list_choices(CsPlanSpace *space, int domain, GError **refusal)
     }
 }
 
+static gboolean fail_kind(const char *workload, GError **error)
+{
+    return cs_fail(error, "%s: a plan needs a workload of kind llm, whose layout can change", workload);
+}
+
 static gboolean read_base(CsPlanSpace *space, const char *workload, GError **error)
 {
     g_autofree char *path = cs_catalog_find(CS_CATALOG_WORKLOADS, workload, NULL, NULL, error);
+    if (path && cs_trace_files_exist(path))
+        return fail_kind(workload, error);
     g_autofree char *text = path ? cs_text_load(path, error) : NULL;
+    if (text && cs_fx_recognises(text))
+        return fail_kind(workload, error);
     CsDescribedKind kind;
     g_autoptr(CsDoc) doc = text ? cs_described_load(text, path, space->settings, &kind, error) : NULL;
     if (!doc)
         return FALSE;
     if (kind != CS_DESCRIBED_LLM)
-        return cs_fail(error, "%s: a plan needs a workload of kind llm, whose layout can change", workload);
+        return fail_kind(workload, error);
     CsLlmSpec *base = &space->base;
     if (!cs_llm_spec_parse(base, &space->passes, doc, NULL, error))
         return FALSE;
