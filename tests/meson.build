@@ -57,6 +57,7 @@ environment = {
 }
 programs = [collsim]
 subdir('bench')
+subdir('fuzz')
 foreach name, cases : suites
   foreach case : cases
     test(name + ' ' + case, runner, args: [name.split('/')[1], case], env: environment, depends: programs, timeout: 1200)
