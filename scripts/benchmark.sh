@@ -1,69 +1,58 @@
 #!/usr/bin/env bash
-# Prints the tables of docs/scheduling.md: every schedule on five PyTorch models, at a loose and a tight memory limit,
-# and how long `best` takes on them and on 100,000 tasks.
+# Prints the tables of docs/performance.md and docs/scheduling.md. A time is the least CPU time of $REPEATS runs (5),
+# start-up and reading included; memory is the peak resident set.
 #
-#     scripts/benchmark.sh FOLDER     the folder with the FX dumps (pytorch/graphs in the reference data)
+#     scripts/benchmark.sh DATA [PEER]
+#
+# DATA is the reference data. PEER is ASTRA-sim's AstraSim_Analytical_Congestion_Unaware, to be timed beside collsim.
+# $PARTS picks from: models traces growth schedules.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
+export LC_ALL=C
 
-graphs=${1:?usage: $0 FOLDER}
+data=$(realpath -e "${1:?usage: $0 DATA [PEER]}")
+peer=${2:+$(realpath -e "$2")}
+install_missing python3:program:python3 time:program:/usr/bin/time
+targets=(collsim collsim-estimates)
 build "$root/build" >&2
 collsim=$root/build/collsim
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
 export COLLSIM_DB=$scratch/runs.db
-schedules=(serial program sink_waits raise_comms reorder_compute simple_overlap best)
 
-value() {
-    "$collsim" query "$1" --format csv | tail -n +2 | tr -d '"\r'
+# Sets `seconds`, `megabytes`, and the last run's `wall` time.
+measure() {
+    local TIMEFORMAT='%3U %3S %1R' i
+    : >cpu
+    for ((i = 0; i < ${REPEATS:-5}; i++)); do
+        { time /usr/bin/time -f %M -o memory "$@" >out 2>err; } 2>>cpu || { echo "failed: $*" && cat err && exit 1; } >&2
+    done
+    seconds=$(awk 'NR == 1 || $1 + $2 < least { least = $1 + $2 } END { printf "%.3f", least }' cpu)
+    wall=$(awk 'END { print $3 }' cpu)
+    megabytes=$(awk '{ printf "%.1f", $1 * 1024 / 1e6 }' memory)
 }
 
-# A row for the last batch of runs.
-row() {
-    local last="from runs where batch = (select max(batch) from runs)"
-    printf '| %s | ' "$1"
-    value "select printf('%.2f / %.2f%s |', step_time_us / 1e3, peak_memory_bytes / 1073741824.0,
-        iif(fits, '', ' ✗')) as cell $last order by id" | tr '\n' ' '
-    value "select printf('%.2f | %.1f%% |', lower_bound_us / 1e3, 100 * above_bound) $last and schedule = 'best'"
+# ratio A B [DECIMALS]
+ratio() {
+    awk -v a="$1" -v b="$2" -v places="${3:-1}" 'BEGIN { printf "%.*f", places, a / b }'
 }
 
-# The wall time of `best` alone, from reading the files to the report.
-time_best() {
-    local name=$1 TIMEFORMAT=%1R
-    shift
-    echo "| $name | $({ time "$collsim" simulate "$@" --schedule best --no-store >/dev/null 2>&1; } 2>&1) s |"
+# measure_on GPUS WORKLOAD [OPTION...]
+measure_on() {
+    measure "$collsim" simulate "${@:2}" --topology dgx-h100 --set "topology.nodes=$(($1 / 8))" --no-store
 }
 
-model() {
-    local name=$1 nodes=$2 all tight
-    all=$(IFS=, && echo "${schedules[*]}")
-    set -- "$graphs/$name".* --topology dgx-h100 --set "topology.nodes=$nodes"
-    "$collsim" simulate "$@" --schedule "$all" >/dev/null 2>&1
-    row "$name, $((8 * nodes)) GPUs | loose"
-    tight=$(value "select peak_memory_bytes from runs where schedule = 'program' order by id desc limit 1")
-    "$collsim" simulate "$@" --schedule "$all" --memory-limit "$tight" >/dev/null 2>&1
-    row "| tight"
-    time_best "$name" "$@" >>"$scratch/times"
-}
+# shellcheck source=scripts/benchmarks/models.sh
+source "$root/scripts/benchmarks/models.sh"
+# shellcheck source=scripts/benchmarks/traces.sh
+source "$root/scripts/benchmarks/traces.sh"
+# shellcheck source=scripts/benchmarks/growth.sh
+source "$root/scripts/benchmarks/growth.sh"
+# shellcheck source=scripts/benchmarks/schedules.sh
+source "$root/scripts/benchmarks/schedules.sh"
 
-printf '| model | limit |%s bound | best above it |\n' "$(printf ' %s |' "${schedules[@]}")"
-echo '|---|---|---|---|---|---|---|---|---|---|---|'
-model fsdp 8
-model dp 2
-model tp_sp 1
-model fsdp_tp 4
-model moe 1
-
-# 20,000 layers of five tasks: an all-gather, a kernel, a reduce-scatter, and two waits.
-awk 'BEGIN {
-    print "mesh: {dp: 16}\ntensors: {c0: {size: 8M}}\nops:"
-    for (i = 1; i <= 20000; i++) {
-        printf "- {id: g%d, op: all_gather, size: %dM}\n", i, 4 + i * 7 % 29
-        printf "- {id: c%d, op: compute, inputs: [g%d, c%d], time: %d us, size: 8M}\n", i, i, i - 1, 100 + i * 37 % 400
-        printf "- {op: reduce_scatter, inputs: [c%d], size: 8M}\n", i
-    }
-}' >"$scratch/long.yaml"
-time_best "100,000 tasks" "$scratch/long.yaml" --topology dgx-h100 --set topology.nodes=2 >>"$scratch/times"
-printf '\n| workload | time of best |\n|---|---|\n'
-cat "$scratch/times"
+for part in ${PARTS:-models traces growth schedules}; do
+    "$part"
+done

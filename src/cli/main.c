@@ -2,6 +2,9 @@
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "base/names.h"
 #include "cli/commands.h"
@@ -57,8 +60,20 @@ static gboolean dispatch(CsCli *cli, char **words, GError **error)
     return cs_fail(error, "unknown command \"%s\"; %s", related[0] ? g_strchomp(both) : words[0], advice);
 }
 
+/* A large simulation allocates and frees arrays of many megabytes. Left to itself, glibc maps each afresh, and the
+ * page faults take a quarter of the time. */
+static void keep_freed_memory(void)
+{
+#ifdef __GLIBC__
+
+    mallopt(M_TRIM_THRESHOLD, G_MAXINT);
+    mallopt(M_MMAP_MAX, 0);
+#endif
+}
+
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
+    keep_freed_memory();
     /* Only the character set follows the user: numbers are written the same everywhere. */
     setlocale(LC_CTYPE, "");
     g_autoptr(GString) out = g_string_new(NULL);

@@ -6,7 +6,7 @@
 #include "store/points.h"
 
 /* A longer timeline is not stored, but rebuilt when it is wanted. */
-#define CS_MOST_STORED_TASKS 200000
+#define CS_MOST_STORED_TASKS 100000
 
 /* Stores CsResults as a study of their own, all or none, and gives each its id. Creates the file if need be. */
 gboolean cs_store_save(const char *path, GPtrArray *results, const GArray *inputs, GError **error);
