@@ -97,14 +97,23 @@ void bench_compute_clear(BenchRank *rank, BenchCompute *compute)
     BENCH_BLAS(rank, cublasLtMatmulDescDestroy(compute->operation));
 }
 
+/* Each call takes the next stretch of its buffer, so that it does not find in L2 what the last one left there. */
+static char *next_operand(const BenchRank *rank, const BenchCompute *compute, int operand, size_t bytes)
+{
+    return rank->operands[operand] + bench_buffers_offset(rank->operand_bytes, bytes, compute->queued);
+}
+
 static void queue_gemm(BenchRank *rank, void *state)
 {
-    const BenchCompute *gemm = state;
+    BenchCompute *gemm = state;
     const float one = 1, zero = 0;
-    char *const *operands = rank->operands;
-    BENCH_BLAS(rank, cublasLtMatmul(rank->blas, gemm->operation, &one, operands[X], gemm->weights, operands[Y],
-                                    gemm->input, &zero, operands[OUT], gemm->output, operands[OUT], gemm->output,
-                                    &gemm->algorithm, rank->workspace, WORKSPACE_BYTES, rank->streams[BENCH_COMPUTE]));
+    BenchGemmBytes bytes = bench_plan_gemm_bytes(gemm->kernel);
+    const char *weights = next_operand(rank, gemm, X, bytes.weights), *input = next_operand(rank, gemm, Y, bytes.input);
+    char *output = next_operand(rank, gemm, OUT, bytes.output);
+    gemm->queued++;
+    BENCH_BLAS(rank, cublasLtMatmul(rank->blas, gemm->operation, &one, weights, gemm->weights, input, gemm->input,
+                                    &zero, output, gemm->output, output, gemm->output, &gemm->algorithm,
+                                    rank->workspace, WORKSPACE_BYTES, rank->streams[BENCH_COMPUTE]));
 }
 
 static void queue_own(BenchRank *rank, void *state)
@@ -114,11 +123,11 @@ static void queue_own(BenchRank *rank, void *state)
     BenchKernelId id = BENCH_KERNEL_EMPTY;
     BenchKernelArgs args = {.words = kernel->array_bytes / sizeof(float)};
     if (kernel->kind != BENCH_LAUNCH) {
-        size_t offset = bench_buffers_offset(rank->operand_bytes, kernel->array_bytes, compute->queued++);
         id = kernel->kind == BENCH_COPY ? BENCH_KERNEL_COPY : BENCH_KERNEL_POINTWISE;
-        args.x = rank->operands[X] + offset;
-        args.y = rank->operands[Y] + offset;
-        args.out = rank->operands[OUT] + offset;
+        args.x = next_operand(rank, compute, X, kernel->array_bytes);
+        args.y = next_operand(rank, compute, Y, kernel->array_bytes);
+        args.out = next_operand(rank, compute, OUT, kernel->array_bytes);
+        compute->queued++;
     }
     BENCH_CUDA(rank, bench_kernel_launch(id, args, rank->streams[BENCH_COMPUTE]));
 }

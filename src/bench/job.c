@@ -1,5 +1,7 @@
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for sched_getaffinity
 #include "job.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -73,6 +75,16 @@ static void require_same_machines(BenchRank *rank)
     bench_job_refuse_if(rank, differs);
 }
 
+/* Both srun and mpirun can bind a rank to one core without being asked. */
+static void warn_of_one_core(BenchRank *rank)
+{
+    cpu_set_t cores;
+    bool bound = !sched_getaffinity(0, sizeof cores, &cores) && CPU_COUNT(&cores) < 2;
+    if (rank->job.nodes > 1 && bench_rank_agree(rank, bound) && !rank->index)
+        bench_say("warning: a rank has one CPU core, which it must share with NCCL's network thread, so times across "
+                  "nodes will be too long; try srun's --cpus-per-task 4 or mpirun's --bind-to none");
+}
+
 void bench_job_join(BenchRank *rank, const ncclUniqueId *id)
 {
     read_machine(rank);
@@ -82,6 +94,7 @@ void bench_job_join(BenchRank *rank, const ncclUniqueId *id)
     rank->world = world;
     find_place(rank);
     require_same_machines(rank);
+    warn_of_one_core(rank);
 }
 
 void bench_job_destroy(BenchRank *rank, ncclComm_t *comm)

@@ -77,9 +77,15 @@ static __global__ void check_kernel(BenchKernelArgs args)
             *(uint32_t *)args.out = 1;
 }
 
+static __global__ void hold_kernel(BenchKernelArgs args)
+{
+    for (long long start = clock64(); clock64() - start < args.cycles;)
+        continue;
+}
+
 /* In the order of BenchKernelId. */
-static void (*const kernels[BENCH_KERNEL_COUNT])(BenchKernelArgs) = {empty_kernel, copy_kernel, pointwise_kernel,
-                                                                     noise_kernel, fill_kernel, check_kernel};
+static void (*const kernels[BENCH_KERNEL_COUNT])(BenchKernelArgs) = {
+    empty_kernel, copy_kernel, pointwise_kernel, noise_kernel, fill_kernel, check_kernel, hold_kernel};
 
 /* Many short blocks, as in PyTorch's pointwise kernels, so that another stream's kernel can get onto the SMs. */
 cudaError_t bench_kernel_launch(BenchKernelId id, BenchKernelArgs args, cudaStream_t stream)

@@ -12,6 +12,7 @@ typedef enum {
     BENCH_KERNEL_NOISE,     /* out = random bits under `mask`, with `bits` set */
     BENCH_KERNEL_FILL,      /* out = the pattern */
     BENCH_KERNEL_CHECK,     /* out[0] = 1 if x is not the pattern; else it is left as it was */
+    BENCH_KERNEL_HOLD,      /* keeps its stream waiting for `cycles` */
     BENCH_KERNEL_COUNT,
 } BenchKernelId;
 
@@ -28,6 +29,7 @@ typedef struct {
     size_t words; /* copy and pointwise need a multiple of 4, and buffers aligned to 16 bytes */
     BenchPattern pattern;
     uint32_t mask, bits;
+    long long cycles;
 } BenchKernelArgs;
 
 #ifdef __cplusplus

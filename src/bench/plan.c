@@ -221,13 +221,19 @@ void bench_plan_describe(const BenchItem *item, char *text, size_t room)
                      bench_protocol_names[setting->protocol]);
 }
 
+BenchGemmBytes bench_plan_gemm_bytes(const BenchKernel *gemm)
+{
+    size_t m = gemm->m, n = gemm->n, k = gemm->k, bytes = bench_dtype_bytes(gemm->dtype);
+    /* The product of fp8 matrices is in bf16. */
+    return (BenchGemmBytes){n * k * bytes, m * k * bytes, m * n * BENCH_MAX(bytes, 2)};
+}
+
 size_t bench_plan_operand_bytes(const BenchItem *item)
 {
-    const BenchKernel *kernel = &item->kernel;
-    size_t m = kernel->m, n = kernel->n, k = kernel->k, bytes = bench_dtype_bytes(kernel->dtype);
-    /* The product of fp8 matrices is in bf16. */
-    return kernel->kind == BENCH_GEMM ? BENCH_MAX(BENCH_MAX(m, n) * k * bytes, m * n * BENCH_MAX(bytes, 2))
-                                      : kernel->array_bytes;
+    if (item->kernel.kind != BENCH_GEMM)
+        return item->kernel.array_bytes;
+    BenchGemmBytes bytes = bench_plan_gemm_bytes(&item->kernel);
+    return BENCH_MAX(BENCH_MAX(bytes.weights, bytes.input), bytes.output);
 }
 
 void bench_plan_print(const BenchPlan *plan, BenchShape job, FILE *stream)

@@ -47,6 +47,12 @@ bool bench_plan_same_series(const BenchItem *a, const BenchItem *b);
 /* `all_reduce on 2x8, ring ll` for an item's series. */
 void bench_plan_describe(const BenchItem *item, char *text, size_t room);
 
+typedef struct {
+    size_t weights, input, output;
+} BenchGemmBytes;
+
+BenchGemmBytes bench_plan_gemm_bytes(const BenchKernel *gemm);
+
 /* The largest buffer that the item's kernel needs. */
 size_t bench_plan_operand_bytes(const BenchItem *item);
 

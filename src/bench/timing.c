@@ -2,13 +2,21 @@
 
 #include <stdlib.h>
 
+#include "kernels.h"
+
 enum { LEAST_SAMPLES = 3, MOST_SAMPLES = 15 };
 
 /* Sampling ends at this spread, or when the samples have taken this long. */
 #define STABLE_SPREAD 0.01
 #define PATIENCE_US 5e5
 
-/* How long a batch should take, and its most calls. Kernels get longer, for the GPU's clock to settle under load. */
+/* A GPU starts at its highest clock, and takes a while under load to fall to the one that its power limit allows. */
+#define SETTLING_US 5e5
+
+/* The host's time to queue a kernel, with room to spare: 25 us at 2 GHz. */
+#define HOLD_CYCLES_PER_CALL 50000LL
+
+/* How long a batch should take, and its most calls. CUDA queues about a thousand kernels before the host must wait. */
 static const struct {
     double us;
     int most_calls;
@@ -28,6 +36,12 @@ static void queue(BenchRank *rank, const BenchWork *work, int calls)
         work->queue(rank, work->state);
 }
 
+/* The GPU would finish such kernels as fast as the host queues them, and the time would be the host's. */
+static bool is_of_short_kernels(const Batch *batch)
+{
+    return batch->work->lane == BENCH_COMPUTE && batch->calls == batches[BENCH_COMPUTE].most_calls;
+}
+
 static double elapsed_us(BenchRank *rank, cudaEvent_t end)
 {
     float ms = 0;
@@ -45,6 +59,10 @@ static double take_sample(BenchRank *rank, const Batch *batch)
         int ahead = BENCH_MIN(batch->other_calls, OTHER_CALLS_AHEAD);
         if (other)
             queue(rank, other, ahead);
+        if (is_of_short_kernels(batch))
+            BENCH_CUDA(rank, bench_kernel_launch(BENCH_KERNEL_HOLD,
+                                                 (BenchKernelArgs){.cycles = batch->calls * HOLD_CYCLES_PER_CALL},
+                                                 rank->streams[work->lane]));
         queue(rank, work, 1);
         BENCH_CUDA(rank, cudaEventRecord(rank->start, rank->streams[work->lane]));
         queue(rank, work, batch->calls);
@@ -91,12 +109,23 @@ static int count_calls(double total_us, double call_us, int most)
     return total_us >= most * call_us ? most : (int)(total_us / call_us) + 1;
 }
 
+static bool is_warm(const Batch *batch, int samples, double spent_us)
+{
+    if (batch->work->lane == BENCH_COMPUTE && !is_of_short_kernels(batch))
+        return spent_us >= SETTLING_US;
+    return samples >= (batch->calls > 1 ? 2 : 1);
+}
+
 BenchTime bench_timing_alone(BenchRank *rank, const BenchWork *work)
 {
-    /* Two warm-ups, each of which sizes the next batch. One is enough for a call that fills a batch by itself. */
+    /* Each sample of the warm-up sizes the next batch. */
     Batch batch = {.work = work, .calls = 1};
-    for (int i = 0; i < 2 && (!i || batch.calls > 1); i++)
-        batch.calls = count_calls(batches[work->lane].us, take_sample(rank, &batch), batches[work->lane].most_calls);
+    double spent_us = 0;
+    for (int samples = 0; !is_warm(&batch, samples, spent_us); samples++) {
+        double us = take_sample(rank, &batch);
+        spent_us += us * (batch.calls + 1);
+        batch.calls = count_calls(batches[work->lane].us, us, batches[work->lane].most_calls);
+    }
     return sample_until_stable(rank, &batch);
 }
 

@@ -49,6 +49,17 @@ static void expect_success(const char *(*launcher)(int), const char *options, co
         ck_assert_str_eq(expect_end(outputs[rank], 0, "").err, "");
 }
 
+START_TEST(a_rank_with_one_core_is_warned_of)
+{
+    Output outputs[RANKS];
+    run_job(srun, "--kinds launch", "taskset -pc $(awk '/Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status) $$;",
+            "", outputs);
+    expect_end(outputs[0], 0, "warning: a rank has one CPU core");
+    run_job(srun, "--kinds launch", "", "", outputs);
+    ck_assert(g_get_num_processors() == 1 || !strstr(outputs[0].err, "warning"));
+}
+END_TEST
+
 START_TEST(each_launcher_gives_the_same_groups)
 {
     const char *(*const launchers[])(int) = {srun, srun_cyclic, torchrun};
@@ -197,5 +208,5 @@ void bench_launch_tests(Suite *suite)
                    a_batch_script_is_one_process, a_broken_environment_is_named, missing_ranks_are_named,
                    the_id_of_a_killed_job_misleads_nobody, a_dead_peer_ends_the_others_and_the_run_resumes,
                    a_hung_peer_ends_members_and_bystanders, ranks_that_differ_are_refused_together,
-                   two_runs_do_not_share_a_file);
+                   two_runs_do_not_share_a_file, a_rank_with_one_core_is_warned_of);
 }

@@ -105,6 +105,7 @@ START_TEST(collectives_take_the_machines_times)
 }
 END_TEST
 
+/* The double's host is slower than its short kernels, and its GEMMs gain from a fresh clock and from L2. */
 START_TEST(one_gpu_gives_the_kernels)
 {
     expect_run("DOUBLE_GPUS=1 " DOUBLE, 0, "63 measured, 0 skipped");

@@ -5,9 +5,14 @@
 
 #define CHOSEN 0x616c676fU
 
+/* A product is quicker while a long one still has the GPU's highest clock, and if it finds its weights in L2. */
+enum { LONG_US = 100, BOOSTED_US = 300000, L2_BYTES = 126 << 20 };
+
 typedef struct {
     cublasComputeType_t arithmetic;
     int32_t transpose_a;
+    const void *cached_weights;
+    double worked_us;
 } Operation;
 
 typedef struct {
@@ -152,10 +157,14 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t lightHandle, cubl
     return CUBLAS_STATUS_SUCCESS;
 }
 
+static size_t bytes_of(const Layout *layout)
+{
+    return layout->stride * layout->columns * cs_dtype_bytes(dtype_of(layout));
+}
+
 static void expect_matrix(const void *start, const Layout *layout)
 {
-    size_t bytes = layout->stride * layout->columns * cs_dtype_bytes(dtype_of(layout));
-    RULE(!allocation_of(start, bytes)->pinned && (uintptr_t)start % 256 == 0,
+    RULE(!allocation_of(start, bytes_of(layout))->pinned && (uintptr_t)start % 256 == 0,
          "a matrix is on the host, or less aligned than the heuristic assumed");
 }
 
@@ -177,6 +186,11 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t lightHandle, cublasLtMatmulDesc_t
     expect_matrix(D, (Layout *)Ddesc);
     Op op = kernel_op(
         product_of((Operation *)computeDesc, (Layout *)Adesc, (Layout *)Bdesc, (Layout *)Cdesc, (Layout *)Ddesc));
+    Operation *operation = (Operation *)computeDesc;
+    bool cached = A == operation->cached_weights && bytes_of((Layout *)Adesc) <= L2_BYTES;
+    op.us *= cached || (op.us > LONG_US && operation->worked_us < BOOSTED_US) ? 0.9 : 1;
+    operation->cached_weights = A;
+    operation->worked_us += op.us;
     op.identity = (uintptr_t)computeDesc;
     enqueue(stream, op);
     return CUBLAS_STATUS_SUCCESS;

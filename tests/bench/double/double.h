@@ -90,6 +90,7 @@ struct CUstream_st {
     Device *device;
     GArray *ops;
     guint ran;
+    double backlog_us; /* how far the host is ahead of the GPU */
 };
 
 struct CUevent_st {

@@ -6,7 +6,15 @@
 #define __global__ // NOLINT(bugprone-reserved-identifier)
 #define __device__ // NOLINT(bugprone-reserved-identifier)
 
+enum { CYCLES_PER_US = 2000 };
+
 static _Thread_local dim3 gridDim, blockDim, blockIdx, threadIdx;
+
+static long long clock64(void)
+{
+    static _Thread_local long long cycles;
+    return cycles += 1 << 20;
+}
 
 #include "bench/kernels.cu" // NOLINT(bugprone-suspicious-include)
 
@@ -57,6 +65,7 @@ cudaError_t cudaLaunchKernel(const void *func, dim3 grid, dim3 block, void **arg
     int count = count_array(arrays[id].x, own.x, bytes) + count_array(arrays[id].y, own.y, bytes) +
                 count_array(arrays[id].out, own.out, bytes);
     Op op = kernel_op((CsKernel){CS_KERNEL_ELEMENTWISE, CS_DTYPE_FP32, .bytes = (double)bytes * count});
+    op.us += (double)own.cycles / CYCLES_PER_US;
     op.run = run_kernel;
     op.identity = id <= BENCH_KERNEL_POINTWISE ? bytes + id + 1 : 0;
     op.kernel = id;

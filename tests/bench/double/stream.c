@@ -6,6 +6,9 @@
 /* A collective's speed beside a kernel. */
 #define COLLECTIVE_SPEED 0.9
 
+/* The host's time to queue a kernel. A collective's is part of its modelled time. */
+#define HOST_US 12
+
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned int flags)
 {
     Device *device = current_device();
@@ -59,6 +62,11 @@ void enqueue(cudaStream_t stream, Op op)
             RULE(!other->call || other->call->comm == op.call->comm,
                  "two communicators at work on one GPU can deadlock");
     }
+    if (!op.call && !op.event) {
+        double idle_us = fmax(0, HOST_US - stream->backlog_us);
+        stream->backlog_us += idle_us - HOST_US + op.us;
+        op.us += idle_us;
+    }
     Op *last = stream->ops->len > stream->ran ? op_at(stream, stream->ops->len - 1) : NULL;
     if (last && op.identity && op.identity == last->identity && op.run == last->run) {
         last->repeats++;
@@ -83,6 +91,7 @@ static void empty_stream(cudaStream_t stream)
         g_free(op_at(stream, i)->call);
     g_array_set_size(stream->ops, 0);
     stream->ran = 0;
+    stream->backlog_us = 0;
 }
 
 void drop_work(Device *device, ncclComm_t comm)
