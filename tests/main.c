@@ -45,6 +45,7 @@ static const struct {
     {"chakra", chakra_tests},
     {"fx", fx_tests},
     {"graph_yaml", graph_yaml_tests},
+    {"hub_config", hub_config_tests},
     {"kineto", kineto_tests},
     {"llm", llm_tests},
     {"replay", replay_tests},

@@ -38,6 +38,7 @@ suites = {
   'workload/chakra': ['unit', 'reference'],
   'workload/fx': ['unit', 'reference'],
   'workload/graph_yaml': ['unit'],
+  'workload/hub_config': ['unit'],
   'workload/kineto': ['unit', 'reference'],
   'workload/llm': ['unit', 'reference'],
   'workload/replay': ['unit', 'reference'],

@@ -41,6 +41,7 @@ void sweep_tests(Suite *suite);
 void chakra_tests(Suite *suite);
 void fx_tests(Suite *suite);
 void graph_yaml_tests(Suite *suite);
+void hub_config_tests(Suite *suite);
 void kineto_tests(Suite *suite);
 void llm_tests(Suite *suite);
 void replay_tests(Suite *suite);

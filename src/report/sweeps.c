@@ -192,6 +192,19 @@ static void write_fastest(GString *out, const CsPoint *point)
     g_string_append(out, ".\n");
 }
 
+/* As when `batch.accumulation` is given, and the layout or the cluster changes. */
+static gboolean differ_in_batch(const CsStudy *study, const CsSummary *one)
+{
+    for (guint i = 0; i < study->points->len; i++) {
+        const CsResult *other = cs_study_point(study, i)->result;
+        double ours = (double)one->step_ns, theirs = other ? (double)other->summary.step_ns : 0;
+        /* Each rate is rounded to a whole token a second. */
+        if (other && fabs(other->summary.tokens_per_s * theirs - one->tokens_per_s * ours) > ours + theirs)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* A message about one of the point's own assignments need not repeat it. */
 static const char *shorten(const CsPoint *point)
 {
@@ -255,6 +268,8 @@ static void write_counts(GString *out, const CsStudy *study)
         write_fastest(out, fastest);
     else if (done > invalid)
         g_string_append(out, "None fits in memory.\n");
+    if (fastest && differ_in_batch(study, &fastest->result->summary))
+        g_string_append(out, "The steps differ in their number of tokens, so compare tokens/s and not step times.\n");
 }
 
 void cs_report_study(GString *out, const CsStudy *study, CsFormat format, GPtrArray *warnings)

@@ -8,13 +8,16 @@
 
 enum { MOST_CELLS = 50000000 };
 
+/* Steps of different batches cannot be compared by their time. */
+#define BY_SPEED "tokens_per_s DESC, step_time_us"
+
 /* Each may use `chosen`, which is the runs in question with their `settings`, and `chosen_studies`. */
 static const struct {
     const char *name, *question, *sql;
 } named[] = {
     {"fastest", "Which runs that fit are the fastest?",
-     "SELECT id, workload, topology, gpus, settings, step_time_us, exposed_comm_us, peak_memory_bytes FROM chosen "
-     "WHERE fits ORDER BY step_time_us, id LIMIT 20"},
+     "SELECT id, workload, topology, gpus, settings, step_time_us, CAST(tokens_per_s AS INTEGER) AS tokens_per_s, "
+     "exposed_comm_us, peak_memory_bytes FROM chosen WHERE fits ORDER BY " BY_SPEED ", id LIMIT 20"},
     {"exposed", "Which runs lose the most to communication, and to which collective?",
      "SELECT id, workload, gpus, settings, round(100 * exposed_comm_us / makespan_us, 1) AS exposed_percent, "
      "(SELECT collective || coalesce(' in ' || \"group\", '') FROM collectives WHERE run_id = id AND exposed_us > 0 "
@@ -28,9 +31,9 @@ static const struct {
      "FROM chosen WHERE NOT fits ORDER BY excess_bytes, id"},
     {"tradeoff", "Which runs does no other beat in both time and memory?",
      "SELECT id, workload, gpus, settings, step_time_us, peak_memory_bytes, fits FROM (SELECT *, "
-     "min(peak_memory_bytes) OVER (PARTITION BY workload, gpus ORDER BY step_time_us, peak_memory_bytes, id "
+     "min(peak_memory_bytes) OVER (PARTITION BY workload, gpus ORDER BY " BY_SPEED ", peak_memory_bytes, id "
      "ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS leanest FROM chosen) "
-     "WHERE leanest IS NULL OR peak_memory_bytes < leanest ORDER BY workload, gpus, step_time_us"},
+     "WHERE leanest IS NULL OR peak_memory_bytes < leanest ORDER BY workload, gpus, " BY_SPEED},
     {"ops", "Which ops take the most time on a rank? (Of runs with a stored timeline.)",
      "SELECT id, settings, op, count(*) AS tasks, sum(end_us - start_us) AS time_us FROM chosen "
      "JOIN (SELECT run_id, rank, op, kind, start_us, end_us FROM tasks) AS t ON run_id = id WHERE kind != 'wait' "
@@ -41,7 +44,8 @@ static const struct {
      "ORDER BY id, position"},
     {"studies", "What has been simulated, and is it complete?",
      "SELECT command, name, updated, size AS points, count(run_id) AS valid, count(error) AS invalid, "
-     "size - count(position) AS missing, min(run_id) AS first_run FROM chosen_studies "
+     "CASE WHEN command != 'plan' THEN size - count(position) END AS missing, "
+     "min(run_id) AS first_run FROM chosen_studies "
      "LEFT JOIN points ON study_id = id GROUP BY id ORDER BY sequence"},
 };
 
@@ -142,7 +146,12 @@ static CsTable *run_sql(CsStore *store, const char *sql, gboolean units, GError 
     table->exact = TRUE;
     int columns = sqlite3_column_count(statement), status;
     for (int i = 0; i < columns; i++) {
-        const char *key = sqlite3_column_name(statement, i);
+        g_autofree char *key = g_strdup(sqlite3_column_name(statement, i));
+        /* A join can give a name twice, and a reader of JSON would keep one of the two. */
+        for (int copy = 1; g_ptr_array_find_with_equal_func(table->keys, key, g_str_equal, NULL); copy++) {
+            g_free(key);
+            key = g_strdup_printf("%s:%d", sqlite3_column_name(statement, i), copy);
+        }
         g_autofree char *title = units ? title_of(key) : NULL;
         cs_table_add_column(table, key, title ? title : key);
     }

@@ -5,6 +5,7 @@
 
 #include "base/catalog.h"
 #include "base/fields.h"
+#include "base/names.h"
 #include "base/text.h"
 #include "base/yaml.h"
 #include "study/values.h"
@@ -34,27 +35,32 @@ static const char *locate(CsArena *arena, const CsDoc *name)
     return cs_arena_strdup(arena, beside ? path : name->text);
 }
 
-static void locate_values(CsArena *arena, CsDoc *name)
+/* A scalar on an axis may list several names. */
+static void locate_values(CsArena *arena, CsDoc *value, gboolean lists)
 {
-    const char *path = locate(arena, name);
-    if (path) {
-        g_free(name->text);
-        name->text = g_strdup(path);
+    if (!value->text)
+        return;
+    g_auto(GStrv) names = g_strsplit(value->text, ",", lists ? -1 : 1);
+    for (char **name = names; *name; name++) {
+        g_autofree char *written = g_strstrip(*name);
+        *name = g_strdup(*written ? locate(arena, &(CsDoc){.text = written, .place = value->place}) : "");
     }
+    g_free(value->text);
+    value->text = g_strjoinv(",", names);
 }
 
-/* Makes the paths on an axis relative to the working folder. */
-static void locate_axis(CsArena *arena, const char *key, CsDoc *values)
+/* Makes the paths among the values of a setting or an axis relative to the working folder. */
+static void locate_paths(CsArena *arena, const char *key, CsDoc *values, gboolean varied)
 {
+    static const char *const paths[] = {"workload", "topology", "model", NULL};
     g_auto(GStrv) keys = g_strsplit(key, ",", -1);
     for (int i = 0; keys[i]; i++) {
-        g_strstrip(keys[i]);
-        if (g_ascii_strcasecmp(keys[i], "workload") != 0 && g_ascii_strcasecmp(keys[i], "topology") != 0)
+        if (cs_names_find(paths, g_strstrip(keys[i])) < 0)
             continue;
-        locate_values(arena, values);
-        for (int j = 0; j < cs_doc_length(values); j++) {
+        locate_values(arena, values, varied);
+        for (int j = 0; j < cs_doc_length(values) && values->kind == CS_DOC_LIST; j++) {
             CsDoc *step = cs_doc_at(values, j);
-            locate_values(arena, keys[1] && i < cs_doc_length(step) ? cs_doc_at(step, i) : step);
+            locate_values(arena, keys[1] && i < cs_doc_length(step) ? cs_doc_at(step, i) : step, FALSE);
         }
     }
 }
@@ -81,8 +87,7 @@ static gboolean read_keys(CsStudyFile *file, const CsDoc *map, const char *prefi
         CsDoc *item = cs_doc_at(map, i);
         g_autofree char *key = g_strconcat(prefix, *prefix ? "." : "", item->key, NULL);
         g_autofree char *origin = cs_doc_where_key(item);
-        if (sweep)
-            locate_axis(file->arena, key, item);
+        locate_paths(file->arena, key, item, sweep != NULL);
         if (!(item->kind == CS_DOC_MAP ? read_keys(file, item, key, sweep, error)
               : sweep                  ? cs_sweep_add(sweep, key, item, origin, TRUE, error)
                                        : add_setting(file, key, item, error)))

@@ -21,6 +21,7 @@ START_TEST(shows_what_it_stored)
         collsim_json("query 'select runs.name, max(end_us) as end from runs join tasks on run_id = id where id = 2'");
     ck_assert_str_eq(text_at(rows, "results.0.name"), "x'); drop table runs;--");
     ck_assert_double_eq(number_at(rows, "results.0.end"), number_at(made, "results.1.makespan_us"));
+    ck_assert_str_eq(text_at(collsim_json("query 'select 1 as a, 2 as a'"), "results.0.a:1"), "2");
     expect_refusal("show 3", 2, "3", NULL);
 }
 END_TEST

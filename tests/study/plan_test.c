@@ -37,6 +37,20 @@ START_TEST(pruning_loses_nothing)
 }
 END_TEST
 
+/* The stages of each node have one slow NIC between them, and use it at different times. */
+START_TEST(pruning_loses_nothing_where_stages_share_a_link)
+{
+    const char *job = "model: {layers: 4, hidden: 2048, heads: 2, vocab: 8000, experts: 4, top_k: 2}\n"
+                      "batch: {global: 8, sequence: 2048}\n"
+                      "parallel: {order: [pp, tp, cp, dp]}\n"
+                      "runtime: {dispatcher: all_to_all}\n";
+    const char *options = "--set 'topology.network={nics: 1, nic_bandwidth: 25 Gb/s}' --set batch.micro=1 "
+                          "--set runtime.recompute=none";
+    ck_assert_str_eq(column(at(plan(job, options), "results"), "set"),
+                     column(at(plan(job, format("%s --no-prune", options)), "results"), "set"));
+}
+END_TEST
+
 START_TEST(no_layout_beats_its_limits)
 {
     g_autoptr(CsTopology) topology = cs_topology_load(write_file("cluster.yaml", cluster), NULL, NULL, NULL);
@@ -113,9 +127,18 @@ START_TEST(shares_of_a_plan_hold_its_best_layout_between_them)
 }
 END_TEST
 
+START_TEST(a_plan_is_the_same_on_any_number_of_threads)
+{
+    ck_assert_str_eq(flow(plan(dense, "--top 1 --jobs 32")), flow(plan(dense, "--top 1 --jobs 1")));
+    collsim_json("plan job.yaml --topology cluster.yaml --top 1");
+    assert_contains(collsim("query studies --format csv").out, ",0,,");
+}
+END_TEST
+
 void plan_tests(Suite *suite)
 {
-    add_unit_tests(suite, pruning_loses_nothing, no_layout_beats_its_limits,
-                   a_layout_comes_back_from_its_line_and_keeps_what_was_pinned, a_plan_says_why_it_finds_nothing,
-                   shares_of_a_plan_hold_its_best_layout_between_them);
+    add_unit_tests(suite, pruning_loses_nothing, pruning_loses_nothing_where_stages_share_a_link,
+                   no_layout_beats_its_limits, a_layout_comes_back_from_its_line_and_keeps_what_was_pinned,
+                   a_plan_says_why_it_finds_nothing, shares_of_a_plan_hold_its_best_layout_between_them,
+                   a_plan_is_the_same_on_any_number_of_threads);
 }

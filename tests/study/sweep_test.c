@@ -230,6 +230,29 @@ START_TEST(reads_a_study_file)
 }
 END_TEST
 
+START_TEST(a_study_finds_its_models_and_topologies_beside_it)
+{
+    ck_assert(!g_mkdir("lab", 0700));
+    write_file("lab/a.json", "{n_layer: 1, n_embd: 256, n_head: 2, vocab_size: 99}");
+    write_file("lab/t.yaml", "extends: dgx-a100");
+    write_file("lab/s.yaml", "workload: llama3-8b\nset: {model: a.json}\nvary:\n  topology: dgx-h100, t.yaml");
+    ck_assert_str_eq(column(sweep("lab/s.yaml"), "parameters.topology"), "dgx-h100 lab/t.yaml");
+    write_file("lab/s.yaml", "workload: llama3-8b\ntopology: dgx-h100\nvary:\n  model: [a.json]\n"
+                             "  topology: {network.nic_bandwidth: 200..400 Gb/s}");
+    ck_assert_str_eq(column(sweep("lab/s.yaml"), "gpus"), "8 8");
+}
+END_TEST
+
+START_TEST(steps_of_different_batches_are_ranked_by_their_tokens)
+{
+    const char *small = "sweep llama3-8b -t dgx-h100 --set model.layers=1 --set batch.sequence=1K";
+    assert_contains(collsim(format("%s --vary batch.accumulation=1,8", small)).out, "compare tokens/s");
+    ck_assert_str_eq(column(at(collsim_json("query fastest"), "results"), "id"), "2 1");
+    ck_assert_str_eq(text_at(collsim_json("query tradeoff"), "results.0.id"), "2");
+    ck_assert(!strstr(collsim(format("%s --vary runtime.recompute=none,full", small)).out, "compare tokens/s"));
+}
+END_TEST
+
 START_TEST(a_misspelt_key_is_an_error_and_an_idle_one_a_warning)
 {
     static const char *const wrong[][2] = {
@@ -279,6 +302,7 @@ void sweep_tests(Suite *suite)
     add_unit_tests(suite, ranges_double_add_and_multiply, a_written_value_reads_back, each_point_is_what_simulate_gives,
                    varies_mappings_files_and_keys_that_move_together, an_invalid_point_stops_no_other,
                    a_stored_point_is_not_run_again, ctrl_c_keeps_what_is_finished, kill_9_keeps_what_is_stored,
-                   reads_a_study_file, a_misspelt_key_is_an_error_and_an_idle_one_a_warning,
-                   says_why_a_topology_changes_nothing);
+                   reads_a_study_file, a_study_finds_its_models_and_topologies_beside_it,
+                   steps_of_different_batches_are_ranked_by_their_tokens,
+                   a_misspelt_key_is_an_error_and_an_idle_one_a_warning, says_why_a_topology_changes_nothing);
 }

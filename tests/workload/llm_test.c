@@ -214,14 +214,37 @@ START_TEST(a_layout_that_cannot_work_is_refused_with_the_nearest_that_can)
         {"parallel.pp=2 parallel.stage_layers=[3,4]", "adds up to 7", "has 8"},
         {"parallel.order=[tp,tp,dp,pp]", "once each", "order"},
         {"batch.accumulation=10000000", "limit", "micro-batches"},
+        {"parallel.sharding=ZeRO-3", "zero3", "write fsdp"},
+        {"batch.sequence=100M", "sequence", "67108864"},
         {"paralel.tp=2", "unknown key", "parallel"},
     };
     const char *path = write_file("job.yaml", small);
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++)
         expect_refusal(format("simulate %s --topology dgx-h100 %s", path, options(cases[i][0])), 2, cases[i][1],
                        cases[i][2], NULL);
-    assert_contains(collsim(format("simulate %s --topology dgx-h100 --set runtime.tp_overlap=true", path)).err,
-                    "has no effect");
+}
+END_TEST
+
+START_TEST(a_setting_that_changes_nothing_is_warned_of)
+{
+    static const char *const cases[][2] = {
+        {"runtime.tp_overlap=true", "sequence_parallel"},
+        {"parallel.virtual_stages=2", "pp is 1"},
+        {"parallel.pp=2 parallel.pipeline=interleaved", "virtual_stages above 1"},
+        {"parallel.pp=2 parallel.virtual_stages=2 parallel.pipeline=1f1b", "plain 1F1B"},
+        {"model.moe_ffn=64", "no experts"},
+    };
+    const char *path = write_file("job.yaml", small);
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Output output = collsim(format("simulate %s --topology dgx-h100 %s", path, options(cases[i][0])));
+        ck_assert_int_eq(output.status, 0);
+        assert_contains(output.err, "has no effect");
+        assert_contains(output.err, cases[i][1]);
+    }
+    /* A file's virtual stages do not stand in the way of trying it without a pipeline. */
+    ck_assert_str_eq(collsim("simulate llama3-70b -t dgx-h100 --set model.layers=2 --set parallel.pp=1").err, "");
+    assert_near(number_at(step("parallel.virtual_stages=2 batch.sequence=2k"), "step_time_us"),
+                number_at(step(""), "step_time_us"), 0);
 }
 END_TEST
 
@@ -381,7 +404,8 @@ void llm_tests(Suite *suite)
                    a_layer_communicates_as_megatron_does, overlap_and_fp8_shorten_a_step,
                    pipelines_have_their_textbook_bubbles, a_step_without_communication_reports_zeros,
                    a_layout_that_cannot_work_is_refused_with_the_nearest_that_can,
-                   shipped_models_run_or_say_what_they_need, a_hub_config_gives_the_shape_that_was_written_out,
-                   parallelisms_combine_freely_under_every_schedule, an_exported_step_takes_the_same_time);
+                   a_setting_that_changes_nothing_is_warned_of, shipped_models_run_or_say_what_they_need,
+                   a_hub_config_gives_the_shape_that_was_written_out, parallelisms_combine_freely_under_every_schedule,
+                   an_exported_step_takes_the_same_time);
     add_reference_tests(suite, model_flops_agree_with_the_published_runs);
 }

@@ -5,8 +5,9 @@
 #include "base/units.h"
 #include "study/plan/limits.h"
 
-/* Layouts are simulated at least this many at a time. */
-enum { WAVE = 8 };
+/* Layouts are simulated in waves, which grow in a long search. Their size does not follow the number of threads, so
+ * that every machine simulates the same layouts. */
+enum { LEAST_WAVE = 8, WAVE_GROWTH = 4 };
 
 typedef struct {
     CsPlan *plan;
@@ -21,7 +22,7 @@ typedef struct {
 
 static const CsLayoutProbe *find_probe(Search *search, const CsLlmSpec *spec, GError **error)
 {
-    guint64 key = cs_probe_key(spec);
+    guint64 key = cs_probe_key(spec, search->model->topology);
     CsLayoutProbe probe;
     if (g_hash_table_contains(search->probes, &key))
         return g_hash_table_lookup(search->probes, &key);
@@ -74,9 +75,10 @@ static gint64 rank_points(CsPlan *plan, int top)
     return ((const CsPoint *)g_ptr_array_index(plan->fastest, top - 1))->result->summary.step_ns;
 }
 
-static int add_wave(Search *search, gint64 cutoff_ns, int size)
+static int add_wave(Search *search, gint64 cutoff_ns)
 {
     int added = 0;
+    int size = search->options.prune ? MAX(LEAST_WAVE, (int)search->plan->study->points->len / WAVE_GROWTH) : G_MAXINT;
     while (added < size && search->queue.length && search->queue.items[0].key <= cutoff_ns) {
         int layout = cs_heap_pop(&search->queue).index;
         if (!search->close[layout]) {
@@ -100,8 +102,7 @@ static gboolean search_space(Search *search, CsRunner *runner, const CsRunnerSpe
         enqueue(search, layout, !search->options.prune);
     }
     gboolean stored = TRUE, stopped = FALSE;
-    for (gint64 cutoff_ns = CS_TOO_LARGE;
-         stored && !stopped && add_wave(search, cutoff_ns, search->options.prune ? MAX(WAVE, spec->jobs) : G_MAXINT);) {
+    for (gint64 cutoff_ns = CS_TOO_LARGE; stored && !stopped && add_wave(search, cutoff_ns);) {
         stored = cs_runner_evaluate(runner, plan->study, error);
         stopped = !cs_point_is_done(cs_study_point(plan->study, plan->study->points->len - 1));
         cutoff_ns = rank_points(plan, search->options.top);

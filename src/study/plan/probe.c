@@ -15,6 +15,21 @@ typedef struct {
 
 static const char mark[] = "mark";
 
+/* An hour, which is longer than any probe. */
+static const gint64 turn_ns = 3600 * G_GINT64_CONSTANT(1000000000);
+
+/* In a step, stages run different blocks at a time. If they ran the same one together over a link that they share, the
+ * probe would be slower than the step, so then they take turns. */
+static gboolean stages_share_links(const CsLlmSpec *spec, const CsTopology *topology)
+{
+    int ranks = cs_llm_spec_world(spec) / spec->pp, node = topology->node.gpus;
+    if (spec->pp == 1 || spec->order[CS_AXIS_COUNT - 1] != CS_AXIS_PP)
+        return spec->pp > 1;
+    if (ranks % node == 0)
+        return topology->network.oversubscription > 1;
+    return node % ranks || topology->node.interconnect != CS_INTERCONNECT_NVSWITCH;
+}
+
 /* Its inputs are of the types that the block declares. */
 static void add_segment(CsInstance *instance, CsGraph *graph)
 {
@@ -25,13 +40,13 @@ static void add_segment(CsInstance *instance, CsGraph *graph)
     cs_instance_advance(instance, graph, ports);
 }
 
-/* Each segment ends with a task of no time, and the first starts with one. */
-static void build(const CsAssembly *assembly, int role G_GNUC_UNUSED, CsGraph *graph)
+/* Each segment ends with a task of no time, and the first starts after one that waits for the role's turn. */
+static void build(const CsAssembly *assembly, int role, CsGraph *graph)
 {
     const CsLlmAssembly *llm = ((const Bench *)assembly)->llm;
     CsType nothing = {.shape.rank = CS_NOT_A_TENSOR};
-
-    cs_llm_add(graph, mark, "empty", (CsSpan){0}, nothing);
+    int first = cs_llm_add(graph, mark, "compute", (CsSpan){0}, nothing);
+    cs_graph_node(graph, first)->fixed_ns = role * turn_ns;
     for (int kind = 0; kind < CS_BLOCK_KINDS; kind++) {
         CsInstance instance = {llm->blocks[kind].graph, ""};
         for (int phase = 0; phase < PHASES; phase++) {
@@ -88,6 +103,10 @@ gboolean cs_probe_run(const CsLlmSpec *spec, const CsPassOptions *passes, CsCost
     g_autoptr(CsGraph) whole = cs_graph_new();
     const CsLlmAssembly *llm = cs_llm_assemble(&brief, whole);
     Bench bench = {{llm->assembly.blocks, 1, cs_arena_array(whole->arena, int, whole->world), build, keep}, llm};
+    if (stages_share_links(spec, model->topology)) {
+        bench.assembly.roles = spec->pp;
+        bench.assembly.role_of = llm->mesh.stage_of;
+    }
     g_autoptr(CsGraph) graph = cs_graph_copy(whole);
     g_auto(CsPassReport) report = cs_pass_report_new();
     graph->assembly = &bench.assembly;
@@ -101,18 +120,18 @@ gboolean cs_probe_run(const CsLlmSpec *spec, const CsPassOptions *passes, CsCost
     return run != NULL;
 }
 
-guint64 cs_probe_key(const CsLlmSpec *spec)
+guint64 cs_probe_key(const CsLlmSpec *spec, const CsTopology *topology)
 {
     /* With pp outermost, no group of a block depends on it, nor on dp. */
-    const int figures[] = {
-        spec->tp,
-        spec->cp,
-        spec->ep,
-        spec->micro_batch,
-        (int)spec->recompute,
-        cs_llm_spec_reduces_each(spec),
-        spec->pipeline == CS_ZERO_BUBBLE,
-        spec->order[CS_AXIS_COUNT - 1] == CS_AXIS_PP && spec->order[CS_AXIS_COUNT - 2] == CS_AXIS_DP ? 0 : spec->pp};
+    gboolean outermost = spec->order[CS_AXIS_COUNT - 1] == CS_AXIS_PP && spec->order[CS_AXIS_COUNT - 2] == CS_AXIS_DP;
+    const int figures[] = {spec->tp,
+                           spec->cp,
+                           spec->ep,
+                           spec->micro_batch,
+                           (int)spec->recompute,
+                           cs_llm_spec_reduces_each(spec),
+                           spec->pipeline == CS_ZERO_BUBBLE,
+                           outermost && !stages_share_links(spec, topology) ? 0 : spec->pp};
     guint64 key = 0;
     for (gsize i = 0; i < G_N_ELEMENTS(figures); i++)
         key = cs_hash_mix(key, (guint64)figures[i]);

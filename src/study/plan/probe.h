@@ -19,4 +19,4 @@ gboolean cs_probe_run(const CsLlmSpec *spec, const CsPassOptions *passes, CsCost
                       CsLayoutProbe *probe, GError **error);
 
 /* Equal for layouts of one workload whose probes are equal. */
-guint64 cs_probe_key(const CsLlmSpec *spec);
+guint64 cs_probe_key(const CsLlmSpec *spec, const CsTopology *topology);

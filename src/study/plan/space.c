@@ -84,6 +84,8 @@ static gboolean make_spec(const CsPlanSpace *space, const int *values, CsLlmSpec
     spec->micro_batch = values[MICRO];
     spec->virtual_stages = values[VIRTUAL_STAGES];
     spec->recompute = (CsLlmRecompute)values[RECOMPUTE];
+    if (spec->pp == 1 && spec->virtual_stages > 1)
+        return cs_fail(error, "virtual stages need pp above 1");
     return cs_llm_layout_complete(spec, space->ranks, &key, error) &&
            (cs_llm_spec_world(spec) == space->ranks ||
             cs_fail(error, "the layout does not fill the %d GPUs", space->ranks));

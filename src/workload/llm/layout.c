@@ -59,9 +59,6 @@ static gboolean check_stages(const Check *check)
 {
     const CsLlmSpec *spec = check->spec;
     int stages = cs_llm_spec_stages(spec), room = MIN(spec->model.layers + 2, CS_MOST_STAGES), listed = 0;
-    if (spec->pp == 1 && spec->virtual_stages > 1)
-        return refuse(check, "parallel.virtual_stages",
-                      "virtual stages need pp above 1; with pp = 1, set virtual_stages to 1");
     if (stages > room)
         return refuse(check, spec->pp > room ? "parallel.pp" : "parallel.virtual_stages",
                       "pp x virtual_stages = %d is more stages than %d layers, the embedding and the loss can fill; %s "
@@ -138,11 +135,13 @@ static gboolean find_batch(const Check *check)
 gboolean cs_llm_layout_complete(CsLlmSpec *spec, int cluster_ranks, const char **key, GError **error)
 {
     Check check = {spec, key, error};
+    if (spec->pp == 1) {
+        spec->pipeline = CS_1F1B;
+        spec->virtual_stages = 1;
+    }
     if (!check_model(&check) || !check_stages(&check) || !find_replicas(&check, cluster_ranks) || !find_batch(&check))
         return FALSE;
     spec->sequence_parallel &= spec->tp > 1;
-    if (spec->pp == 1)
-        spec->pipeline = CS_1F1B;
     if (spec->bucket_bytes == CS_NONE)
         spec->bucket_bytes = spec->sharding == CS_FSDP ? 0 : 128 * CS_MIB;
     /* Adam's two moments, and an fp32 copy of the weights unless FSDP's shards already are one. */

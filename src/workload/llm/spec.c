@@ -11,12 +11,23 @@ const char *const cs_llm_recompute_names[] = {"none", "selective", "full", NULL}
 
 enum { MOST_BATCH = 1 << 24, MOST_SEQUENCE = 1 << 26 };
 
+/* Lengths go by names such as 8K and 1M. */
+static int read_sequence(CsFields *fields)
+{
+    if (!g_regex_match_simple("^[0-9]+ ?[KM]$", cs_fields_text(fields, "sequence", ""), G_REGEX_CASELESS, 0))
+        return cs_fields_int(fields, "sequence", 1, 1, MOST_SEQUENCE);
+    gint64 tokens = cs_fields_size(fields, "sequence", 1);
+    if (tokens < 1 || tokens > MOST_SEQUENCE)
+        cs_fields_reject(fields, "sequence", "expected 1 to %d tokens", MOST_SEQUENCE);
+    return (int)CLAMP(tokens, 1, MOST_SEQUENCE);
+}
+
 static void read_batch(CsLlmSpec *spec, CsFields *fields, GPtrArray *warnings)
 {
     cs_fields_require(fields, "sequence", NULL);
     spec->global_batch = cs_fields_int(fields, "global", 0, 1, MOST_BATCH);
     spec->micro_batch = cs_fields_int(fields, "micro", 1, 1, MOST_BATCH);
-    spec->sequence = cs_fields_int(fields, "sequence", 1, 1, MOST_SEQUENCE);
+    spec->sequence = read_sequence(fields);
     spec->micro_batches = cs_fields_int(fields, "accumulation", 1, 1, MOST_BATCH);
     const CsDoc *accumulation = cs_fields_doc(fields, "accumulation");
     if (spec->global_batch && accumulation && !accumulation->place.line)
@@ -37,6 +48,17 @@ static void read_order(CsLlmSpec *spec, CsFields *fields)
         cs_fields_reject(fields, "order", "expected tp, cp, dp and pp once each, innermost first");
 }
 
+/* The nearest spelling of what frameworks call these is the wrong one. */
+static CsLlmSharding read_sharding(CsFields *fields)
+{
+    static const char *const others[][2] = {
+        {"zero3", "fsdp"}, {"hsdp", "fsdp, with a shard_size"}, {"zero0", "none"}, {"ddp", "none"}};
+    for (gsize i = 0; i < G_N_ELEMENTS(others); i++)
+        if (cs_names_equal(cs_fields_text(fields, "sharding", ""), others[i][0]))
+            cs_fields_reject(fields, "sharding", "for %s, write %s", others[i][0], others[i][1]);
+    return (CsLlmSharding)cs_fields_choice(fields, "sharding", cs_llm_sharding_names, CS_UNSHARDED);
+}
+
 static void read_parallel(CsLlmSpec *spec, CsFields *fields)
 {
     spec->dp = cs_fields_int(fields, "dp", 0, 1, CS_MOST_RANKS);
@@ -46,7 +68,7 @@ static void read_parallel(CsLlmSpec *spec, CsFields *fields)
     spec->ep = cs_fields_int(fields, "ep", 1, 1, CS_MOST_RANKS);
     spec->etp = cs_fields_int(fields, "etp", 1, 1, CS_MOST_RANKS);
     spec->sequence_parallel = cs_fields_bool(fields, "sequence_parallel", FALSE);
-    spec->sharding = (CsLlmSharding)cs_fields_choice(fields, "sharding", cs_llm_sharding_names, CS_UNSHARDED);
+    spec->sharding = read_sharding(fields);
     spec->shard_size = cs_fields_int(fields, "shard_size", 0, 1, CS_MOST_RANKS);
     spec->pipeline = (CsLlmPipeline)cs_fields_choice(fields, "pipeline", cs_llm_pipeline_names, CS_1F1B);
     spec->virtual_stages = cs_fields_int(fields, "virtual_stages", 1, 1, CS_MOST_STAGES);
@@ -89,8 +111,18 @@ static void warn_of_idle_settings(const CsLlmSpec *spec, const CsDoc *doc, GPtrA
         gboolean idle;
         const char *why;
     } keys[] = {
+        {"model.moe_ffn", !spec->model.experts, "the model has no experts"},
+        {"model.shared_expert_ffn", !spec->model.experts, "the model has no experts"},
+        {"model.dense_layers", !spec->model.experts, "the model has no experts"},
+        {"model.kv_heads", spec->model.mla.kv_lora > 0, "model.mla decides it"},
+        {"model.head_dim", spec->model.mla.kv_lora > 0, "model.mla decides it"},
         {"parallel.sequence_parallel", spec->tp == 1, "tp is 1"},
         {"parallel.pipeline", spec->pp == 1, "pp is 1"},
+        {"parallel.pipeline", spec->pipeline == CS_1F1B && spec->virtual_stages > 1,
+         "virtual stages are interleaved; for plain 1F1B, set parallel.virtual_stages=1"},
+        {"parallel.pipeline", spec->pipeline == CS_INTERLEAVED && spec->virtual_stages == 1,
+         "it needs parallel.virtual_stages above 1"},
+        {"parallel.virtual_stages", spec->pp == 1, "pp is 1"},
         {"parallel.sharding", spec->dp * spec->cp == 1, "dp and cp are 1"},
         {"parallel.shard_size", spec->sharding == CS_UNSHARDED, "sharding is none"},
         {"parallel.prefetch", spec->sharding == CS_UNSHARDED || !spec->dp_overlap, "no weights are gathered ahead"},
