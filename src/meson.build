@@ -30,6 +30,7 @@ library_sources = files(
   'calibrate/readers/bench_lines.c',
   'calibrate/readers/csv_rows.c',
   'calibrate/readers/nccl_devices.c',
+  'calibrate/readers/nccl_forced.c',
   'calibrate/readers/nccl_log.c',
   'calibrate/readers/nccl_row.c',
   'calibrate/readers/nccl_words.c',

@@ -23,7 +23,25 @@ static gboolean is_same_gpu(const char *device, const char *name)
     return TRUE;
 }
 
-/* The topology without a calibration. Where it names no NCCL version, it takes the one that was measured. */
+/* Gives a key of `nccl`, which the topology leaves open, the one value that the measurements were made with. */
+static gboolean adopt(CsDoc *doc, const char *key, const GPtrArray *values, GPtrArray *warnings, GError **error)
+{
+    if (!values->len || cs_doc_get(cs_doc_get(doc, "nccl"), key))
+        return TRUE;
+    const char *first = g_ptr_array_index(values, 0);
+    if (values->len > 1)
+        cs_warn(warnings, "the measurements differ in nccl.%s (%s, %s), and are fitted as if they did not", key, first,
+                (const char *)g_ptr_array_index(values, 1));
+    int version;
+    if (values->len > 1 || !strcmp(first, CS_NOT_SET) ||
+        (!strcmp(key, "version") && !cs_topology_parse_version(first, &version, NULL)))
+        return TRUE;
+    g_autofree char *path = g_strconcat("nccl.", key, NULL);
+    g_autoptr(CsDoc) value = cs_doc_new_scalar(first, doc->place);
+    return cs_doc_set_path(doc, path, value, error);
+}
+
+/* The topology without a calibration, and with NCCL as it was measured. */
 static CsTopology *plain_topology(const CsTopology *topology, const CsMeasurements *measurements, GPtrArray *warnings,
                                   GError **error)
 {
@@ -34,14 +52,10 @@ static CsTopology *plain_topology(const CsTopology *topology, const CsMeasuremen
         if (!is_same_gpu(g_ptr_array_index(measurements->gpus, i), topology->gpu.name))
             cs_warn(warnings, "the measurements are of \"%s\", and %s has %s",
                     (const char *)g_ptr_array_index(measurements->gpus, i), topology->name, topology->gpu.name);
-    const GPtrArray *versions = measurements->nccl_versions;
-    int version;
-    if (versions->len == 1 && !cs_doc_get(cs_doc_get(doc, "nccl"), "version") &&
-        cs_topology_parse_version(g_ptr_array_index(versions, 0), &version, NULL)) {
-        g_autoptr(CsDoc) value = cs_doc_new_scalar(g_ptr_array_index(versions, 0), doc->place);
-        if (!cs_doc_set_path(doc, "nccl.version", value, error))
-            return NULL;
-    }
+    if (!adopt(doc, "version", measurements->nccl_versions, warnings, error) ||
+        !adopt(doc, "algo", measurements->nccl_algos, warnings, error) ||
+        !adopt(doc, "proto", measurements->nccl_protos, warnings, error))
+        return NULL;
     return cs_topology_new(g_steal_pointer(&doc), topology->name, NULL, NULL, error);
 }
 
@@ -82,8 +96,7 @@ static const char *describe_probe(CsArena *arena, const CsProbe *probe)
 static void add_row(CsOutcome *outcome, const CsMeasurement *row, CsCostModel *before, CsCostModel *after)
 {
     const CsSetup *setup = &row->setup;
-    gboolean kernel = row->kind == CS_MEASURED_KERNEL,
-             known = kernel || (setup->collective >= 0 && setup->nodes && setup->ranks);
+    gboolean kernel = row->kind == CS_MEASURED_KERNEL;
     CsFitRow out = {row->source,
                     row->line,
                     cs_measured_kind_names[row->kind],
@@ -104,7 +117,7 @@ static void add_row(CsOutcome *outcome, const CsMeasurement *row, CsCostModel *b
                     NAN,
                     NAN,
                     cs_left_out_names[row->left_out]};
-    if (before && known) {
+    if (before && cs_measurement_is_known(row)) {
         CsEstimate way;
         out.before_us = cs_pricing_predict(before, row, &way, NULL);
         out.after_us = cs_pricing_predict(after, row, &way, NULL);

@@ -17,7 +17,8 @@ enum { MOST_NOTED = 64 };
 CsMeasurements *cs_measurements_new(void)
 {
     CsMeasurements *measurements = g_new(CsMeasurements, 1);
-    *measurements = (CsMeasurements){cs_arena_new(), g_array_new(FALSE, FALSE, sizeof(CsMeasurement)),
+    *measurements = (CsMeasurements){cs_arena_new(),    g_array_new(FALSE, FALSE, sizeof(CsMeasurement)),
+                                     g_ptr_array_new(), g_ptr_array_new(),
                                      g_ptr_array_new(), g_ptr_array_new()};
     return measurements;
 }
@@ -28,6 +29,8 @@ void cs_measurements_free(CsMeasurements *measurements)
     g_array_unref(measurements->rows);
     g_ptr_array_unref(measurements->gpus);
     g_ptr_array_unref(measurements->nccl_versions);
+    g_ptr_array_unref(measurements->nccl_algos);
+    g_ptr_array_unref(measurements->nccl_protos);
     g_free(measurements);
 }
 
@@ -120,8 +123,7 @@ gboolean cs_measurements_check_known(const CsMeasurements *measurements, GError 
     for (guint i = 0; i < measurements->rows->len; i++) {
         const CsMeasurement *row = cs_measurement_at(measurements, i);
         const CsSetup *setup = &row->setup;
-        if (row->kind == CS_MEASURED_KERNEL || row->left_out ||
-            (setup->collective >= 0 && setup->nodes && setup->ranks))
+        if (row->left_out || cs_measurement_is_known(row))
             continue;
         return cs_fail(error, "%s:%d: the file does not say all that is needed of this row; give%s%s%s", row->source,
                        row->line, setup->collective < 0 ? " --collective NAME" : "", setup->nodes ? "" : " --nodes N",

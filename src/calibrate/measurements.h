@@ -54,9 +54,12 @@ typedef struct {
 typedef struct {
     CsArena *arena;
     GArray *rows;
-    GPtrArray *gpus, *nccl_versions; /* the distinct ones that the files name */
-    gboolean shared_thread;          /* in some run, one thread launched on several GPUs */
+    GPtrArray *gpus, *nccl_versions;     /* the distinct ones that the files name */
+    GPtrArray *nccl_algos, *nccl_protos; /* likewise, the variables that runs of collsim-bench were started with */
+    gboolean shared_thread;              /* in some run, one thread launched on several GPUs */
 } CsMeasurements;
+
+#define CS_NOT_SET "not set"
 
 CsMeasurements *cs_measurements_new(void);
 void cs_measurements_free(CsMeasurements *measurements);
@@ -64,7 +67,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsMeasurements, cs_measurements_free)
 
 gboolean cs_measurements_add(CsMeasurements *measurements, const CsMeasurement *row, GError **error);
 
-/* Adds a text to `gpus` or `nccl_versions`, unless it is there. */
+/* Adds a text to one of the lists of distinct ones, unless it is there. */
 void cs_measurements_note(CsMeasurements *measurements, GPtrArray *list, const char *text);
 
 /* Sets what was forced from a user's words, either of which may be NULL. "auto" and the like force nothing. */
@@ -83,6 +86,12 @@ char *cs_measurements_count_left_out(const CsMeasurements *measurements);
 static inline CsMeasurement *cs_measurement_at(const CsMeasurements *measurements, guint index)
 {
     return &g_array_index(measurements->rows, CsMeasurement, index);
+}
+
+/* Whether all that is needed to predict it is known. */
+static inline gboolean cs_measurement_is_known(const CsMeasurement *row)
+{
+    return row->kind == CS_MEASURED_KERNEL || (row->setup.collective >= 0 && row->setup.nodes && row->setup.ranks);
 }
 
 static inline CsCall cs_measurement_call(const CsMeasurement *row)

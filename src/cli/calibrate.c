@@ -8,7 +8,7 @@ static gboolean run_fit(CsCli *cli, GError **error)
     g_auto(CsMeasurementOptions) options = {0};
     const GOptionEntry extra[] = {CS_CALIBRATED_OPTION(&output), {0}};
     return cs_measurement_options_parse(&options, cli, extra, error) &&
-           cs_measurement_options_check_fit(cli, options.topology_name, output, error) &&
+           cs_measurement_options_check_fit(&options, cli, output, error) &&
            cs_measurement_options_load(&options, cli, cli->arguments, output, error) &&
            cs_measurement_options_fit(&options, cli, output, error);
 }

@@ -95,23 +95,24 @@ static gboolean run(CsCli *cli, GError **error)
     const GOptionEntry entries[] = {
         CS_TOPOLOGY_OPTION(&options.topology_name),
         CS_CALIBRATED_OPTION(&output),
-        CS_OPTION("launcher", 0, &launcher,
-                  "What starts a process for each GPU, such as 'srun -N 2 --ntasks-per-node 8'", "WORDS"),
+        CS_OPTION("launcher", 0, &launcher, "What starts a process for each GPU, such as 'srun -N 2 ...'", "WORDS"),
         CS_SWITCH("dry-run", &dry_run, "Print the plan, and measure nothing"),
         {0},
     };
-    if (!cs_cli_parse(cli, entries, error) ||
-        !cs_measurement_options_check_fit(cli, options.topology_name, output, error))
+    if (!cs_cli_parse(cli, entries, error) || !cs_measurement_options_load_topology(&options, cli, error) ||
+        !cs_measurement_options_check_fit(&options, cli, output, error))
         return FALSE;
-    cs_cli_use_scopes(cli, 1U << CS_SCOPE_TOPOLOGY);
-    options.topology = cs_topology_load(options.topology_name, cli->settings, cli->warnings, error);
     g_autofree char *path = name_measurements(output);
-    g_autoptr(GPtrArray) command = options.topology ? build_command(launcher, path, cli->arguments, error) : NULL;
+    for (char **option = cli->arguments; *option; option++) {
+        if (g_str_has_prefix(*option, "-o") || g_str_has_prefix(*option, "--o"))
+            return cs_fail(error, "%s cannot go to " BENCH ": its output is %s, beside OUT.yaml", *option, path);
+        dry_run |= !strcmp(*option, "--dry-run") || !strcmp(*option, "--help") || !strcmp(*option, "-h");
+    }
+    g_autoptr(GPtrArray) command = build_command(launcher, path, cli->arguments, error);
     if (!command)
         return FALSE;
     if (dry_run)
         g_ptr_array_insert(command, (int)command->len - 1, g_strdup("--dry-run"));
-    dry_run = g_strv_contains((const char *const *)command->pdata, "--dry-run");
     return launch(command, path, dry_run, error) &&
            (dry_run || (cs_measurement_options_load(&options, cli, (char *[]){path, NULL}, output, error) &&
                         cs_measurement_options_fit(&options, cli, output, error)));
@@ -121,7 +122,7 @@ const CsCommand cs_calibrate_run_command = {
     "calibrate run",
     "--topology T -o OUT.yaml [-- BENCH-OPTION...]",
     "Measure this cluster's GPUs with collsim-bench, and fit a topology to them",
-    "collsim calibrate run --topology cluster.yaml --launcher 'srun -N 2 --ntasks-per-node 8' -o ours.yaml",
+    "collsim calibrate run --topology cluster.yaml --launcher 'mpirun -n 16 --bind-to none' -o ours.yaml",
     0,
     -1,
     run};

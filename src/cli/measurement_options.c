@@ -29,8 +29,12 @@ gboolean cs_measurement_options_parse(CsMeasurementOptions *options, CsCli *cli,
     for (; extra && extra->long_name; extra++)
         g_array_append_vals(entries, extra, 1);
     g_array_append_vals(entries, shared, G_N_ELEMENTS(shared));
-    if (!cs_cli_parse(cli, (const GOptionEntry *)entries->data, error))
-        return FALSE;
+    return cs_cli_parse(cli, (const GOptionEntry *)entries->data, error) &&
+           cs_measurement_options_load_topology(options, cli, error);
+}
+
+gboolean cs_measurement_options_load_topology(CsMeasurementOptions *options, CsCli *cli, GError **error)
+{
     cs_cli_use_scopes(cli, options->topology_name ? 1U << CS_SCOPE_TOPOLOGY : 0);
     if (options->topology_name)
         options->topology = cs_topology_load(options->topology_name, cli->settings, cli->warnings, error);
@@ -84,9 +88,13 @@ void cs_measurement_options_warn(const CsMeasurementOptions *options, CsCli *cli
         cs_warn(cli->warnings, "measurements that a fit leaves out: %s", counts);
 }
 
-gboolean cs_measurement_options_check_fit(const CsCli *cli, const char *topology, const char *output, GError **error)
+gboolean cs_measurement_options_check_fit(const CsMeasurementOptions *options, const CsCli *cli, const char *output,
+                                          GError **error)
 {
-    return cs_cli_require(topology, "--topology T", error) && cs_cli_require(output, "-o OUT.yaml", error) &&
+    return cs_cli_require(options->topology_name, "--topology T", error) &&
+           cs_cli_require(output, "-o OUT.yaml", error) &&
+           (!is_same_file(output, options->topology_name) || options->topology->calibration ||
+            cs_fail(error, "-o %s would replace the topology as you wrote it; name another file", output)) &&
            (!is_same_file(output, cli->database) || cs_fail(error, "-o %s would replace the database", output)) &&
            cs_text_check_writable(output, error) && (cli->no_store || cs_store_check(cli->database, error));
 }

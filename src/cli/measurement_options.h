@@ -17,6 +17,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CsMeasurementOptions, cs_measurement_options_cl
 gboolean cs_measurement_options_parse(CsMeasurementOptions *options, CsCli *cli, const GOptionEntry *extra,
                                       GError **error);
 
+/* For a command that parses its own line. There need be no topology. */
+gboolean cs_measurement_options_load_topology(CsMeasurementOptions *options, CsCli *cli, GError **error);
+
 /* Reads a NULL-terminated list of files, which must hold a measurement. `output`, if given, must be none of them. */
 gboolean cs_measurement_options_load(CsMeasurementOptions *options, CsCli *cli, char *const *paths, const char *output,
                                      GError **error);
@@ -25,7 +28,8 @@ gboolean cs_measurement_options_load(CsMeasurementOptions *options, CsCli *cli, 
 gboolean cs_measurement_options_fit(CsMeasurementOptions *options, CsCli *cli, const char *output, GError **error);
 
 /* Checks, before any work, that a fit can be written. */
-gboolean cs_measurement_options_check_fit(const CsCli *cli, const char *topology, const char *output, GError **error);
+gboolean cs_measurement_options_check_fit(const CsMeasurementOptions *options, const CsCli *cli, const char *output,
+                                          GError **error);
 
 #define CS_CALIBRATED_OPTION(target) CS_OPTION("output", 'o', target, "The calibrated topology to write", "OUT.yaml")
 

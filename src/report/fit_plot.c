@@ -23,12 +23,14 @@ static gboolean is_collective(const CsFitRow *row, int collective)
            !g_strcmp0(row->op, cs_collective_names[collective]);
 }
 
-static int compare_sizes(gconstpointer a, gconstpointer b)
+static int compare_rows(gconstpointer left, gconstpointer right)
 {
-    return CS_COMPARE(((const CsFitRow *)a)->size_bytes, ((const CsFitRow *)b)->size_bytes);
+    const CsFitRow *a = left, *b = right;
+    return a->size_bytes != b->size_bytes ? CS_COMPARE(a->size_bytes, b->size_bytes)
+                                          : CS_COMPARE(a->time_us, b->time_us);
 }
 
-/* The rows of a collective's largest group: under NCCL's own choice, or else under one algorithm. */
+/* The rows of a collective's largest group: under NCCL's own choice, or else the quickest at each size. */
 static GArray *pick_sweep(const GArray *rows, int collective)
 {
     const CsFitRow *best = NULL;
@@ -43,11 +45,13 @@ static GArray *pick_sweep(const GArray *rows, int collective)
     for (guint i = 0; best && i < rows->len && sweep->len < MOST_DOTS; i++) {
         const CsFitRow *row = &g_array_index(rows, CsFitRow, i);
         if (is_collective(row, collective) && row->nodes == best->nodes &&
-            row->ranks_per_node == best->ranks_per_node && row->forced == best->forced &&
-            (!row->forced || !g_strcmp0(row->algorithm, best->algorithm)))
+            row->ranks_per_node == best->ranks_per_node && row->forced == best->forced)
             g_array_append_vals(sweep, row, 1);
     }
-    g_array_sort(sweep, compare_sizes);
+    g_array_sort(sweep, compare_rows);
+    for (guint i = sweep->len; best && best->forced && i-- > 1;)
+        if (g_array_index(sweep, CsFitRow, i).size_bytes == g_array_index(sweep, CsFitRow, i - 1).size_bytes)
+            g_array_remove_index(sweep, i);
     return sweep;
 }
 

@@ -140,7 +140,8 @@ static void write_steps(GString *out, const GArray *steps, int collective, const
     }
 }
 
-/* The winners of one group, for a communicator that is written `nodes,ranks`. */
+/* The winners of one group, for a communicator that is written `nodes,ranks`. With none, `winners` is only its shape.
+ */
 static void write_group(GString *out, const Entry *winners, guint count, CsCostModel *model, const char *communicator)
 {
     CsPlacement placement;
@@ -162,28 +163,55 @@ static void write_group(GString *out, const Entry *winners, guint count, CsCostM
     }
 }
 
-static void write_groups(GString *out, const GArray *all, CsCostModel *model)
+/* To NCCL, an NVLink domain is one node. */
+static gint64 domains_of(const Entry *group, const CsCostModel *model)
+{
+    return (group->nodes - 1) / (model ? model->topology->nvlink_domain : 1) + 1;
+}
+
+static guint count_group(const GArray *winners, guint first)
+{
+    guint end = first;
+    while (end < winners->len &&
+           !compare_by(&g_array_index(winners, Entry, first), &g_array_index(winners, Entry, end), BY_GROUP))
+        end++;
+    return end - first;
+}
+
+/* For any communicator inside a node, or any other: the largest such group that was measured. Without one, it is the
+ * model's choice on the topology's largest, or failing that the largest measured group of the other kind. */
+static void write_others(GString *out, const GArray *all, CsCostModel *model, gboolean across)
 {
     const Entry *winners = (const Entry *)all->data;
-    g_autoptr(GString) in_node = g_string_new(NULL);
-    g_autoptr(GString) others = g_string_new(NULL);
-    for (guint first = 0, end = 0; first < all->len; first = end) {
-        const Entry *group = &winners[first];
-        while (end < all->len && !compare_by(group, &winners[end], BY_GROUP))
-            end++;
-        /* To NCCL, an NVLink domain is one node. */
-        gint64 nodes = (group->nodes - 1) / (model ? model->topology->nvlink_domain : 1) + 1;
-        g_autofree char *communicator =
-            g_strdup_printf("%d,%" G_GINT64_FORMAT, (int)nodes, group->nodes * group->per_node);
-        g_string_append_printf(out, "# Measured on %d x %d ranks\n", (int)group->nodes, (int)group->per_node);
-        write_group(out, group, end - first, model, communicator);
-        if (!first)
-            write_group(others, group, end - first, model, "-1,-1");
-        else if (nodes == 1 && !in_node->len)
-            write_group(in_node, group, end - first, model, "1,-1");
+    const char *communicator = across ? "-1,-1" : "1,-1";
+    guint first = 0;
+    while (first < all->len && (domains_of(&winners[first], model) > 1) != across)
+        first++;
+    if (first < all->len) {
+        write_group(out, &winners[first], count_group(all, first), model, communicator);
+        return;
     }
-    g_string_append_printf(out, "# Other communicators run as the largest that was measured\n%s%s", in_node->str,
-                           others->str);
+    const CsTopology *topology = model ? model->topology : NULL;
+    if (topology && (across ? topology->nodes > topology->nvlink_domain : topology->node.gpus > 1))
+        write_group(out, &(Entry){across ? topology->nodes : 1, topology->node.gpus}, 0, model, communicator);
+    else
+        write_group(out, winners, count_group(all, 0), model, communicator);
+}
+
+static void write_groups(GString *out, const GArray *winners, CsCostModel *model)
+{
+    for (guint first = 0, count; first < winners->len; first += count) {
+        const Entry *group = &g_array_index(winners, Entry, first);
+        count = count_group(winners, first);
+        g_autofree char *communicator =
+            g_strdup_printf("%d,%" G_GINT64_FORMAT, (int)domains_of(group, model), group->nodes * group->per_node);
+        g_string_append_printf(out, "# Measured on %d x %d ranks\n", (int)group->nodes, (int)group->per_node);
+        write_group(out, group, count, model, communicator);
+    }
+    g_string_append(out, "# Other communicators inside a node\n");
+    write_others(out, winners, model, FALSE);
+    g_string_append(out, "# All others\n");
+    write_others(out, winners, model, TRUE);
 }
 
 char *cs_tuner_write(const CsOutcome *outcome, CsCostModel *model, GPtrArray *warnings, GError **error)

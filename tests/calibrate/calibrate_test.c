@@ -178,10 +178,14 @@ START_TEST(refuses_before_it_harms)
     write_file("times", HEADER "all_reduce,2,8,1024,30\nall_reduce,2,8,1024,30,collnet_chain\n");
     expect_refusal("calibrate fit times -t dgx-h100 -o out.yaml", 2, "times:2", "--set topology.nodes=2", NULL);
     expect_refusal("calibrate fit times -t dgx-h100 -o ./times", 2, "would replace the measurements", NULL);
+    write_file("mine.yaml", "{extends: dgx-h100, nodes: 2} # by hand\n");
+    expect_refusal("calibrate fit times -t mine.yaml -o ./mine.yaml", 2, "would replace the topology", NULL);
+    expect_refusal("calibrate run -t mine.yaml -o out.yaml -- --output=other", 2, "its output is out.jsonl", NULL);
     ck_assert(!g_file_test("out.yaml", G_FILE_TEST_EXISTS) && !g_file_test("collsim.db", G_FILE_TEST_EXISTS));
     Output one = collsim(FIT " --no-store");
     assert_contains(one.err, "1 (cannot run on this topology)");
     assert_contains(one.out, "The error is not known");
+    assert_contains(collsim("calibrate fit times -t out.yaml -o out.yaml --no-store").out, "calibrated to 1 of 2");
     expect_refusal("plot fit -o fit.svg", 2, "holds no fit", NULL);
 }
 END_TEST
@@ -195,6 +199,13 @@ START_TEST(draws_the_fit)
     assert_contains(read_file("stored.svg"), ">calibrated<");
     ck_assert_int_eq(collsim("plot fit times -t dgx-h100 --set topology.nodes=4 -o plain.svg").status, 0);
     ck_assert(!strstr(read_file("plain.svg"), ">calibrated<"));
+    /* Of forced calls, the quickest at each size are drawn by size. */
+    write_file("times", HEADER "all_reduce,1,8,1K,11,ring,ll\nall_reduce,1,8,1K,22,ring,simple\n"
+                               "all_reduce,1,8,1M,44,ring,ll\nall_reduce,1,8,1M,33,tree,simple\n");
+    ck_assert_int_eq(collsim("plot fit times -t dgx-h100 -o forced.gp").status, 0);
+    const char *script = read_file("forced.gp");
+    ck_assert(strstr(script, "\n10 11 ") && strstr(script, "\n20 33 ") && !strstr(script, "\n10 22 ") &&
+              !strstr(script, "\n20 44 "));
 }
 END_TEST
 
@@ -237,6 +248,43 @@ START_TEST(exports_a_tuner_that_covers_every_call)
 }
 END_TEST
 
+START_TEST(other_communicators_take_their_own_kind_of_rows)
+{
+    const char *export = "export tuner times -t dgx-h100 --set topology.nodes=16 -o tuner.conf";
+    write_file("times", HEADER "all_reduce,1,8,1M,20,ring,ll\nall_reduce,1,8,1M,30,tree,simple\n"
+                               "all_reduce,1,2,1M,30,ring,ll\nall_reduce,1,2,1M,20,tree,simple\n");
+    ck_assert_int_eq(collsim(export).status, 0);
+    ck_assert_str_eq(tuned("allreduce", CS_MIB, 1, 2), "tree simple");
+    ck_assert_str_eq(tuned("allreduce", CS_MIB, 1, 6), "ring ll");
+    ck_assert(g_str_has_prefix(tuned("allreduce", CS_MIB, 16, 128), "tree ll"));
+    write_file("times", HEADER "all_reduce,2,8,1K,40,ring,ll\nall_reduce,2,8,1K,30,tree,simple\n");
+    ck_assert_int_eq(collsim(export).status, 0);
+    ck_assert_str_eq(tuned("allreduce", CS_KIB, 4, 32), "tree simple");
+    ck_assert_str_eq(tuned("allreduce", CS_KIB, 1, 8), "ring ll");
+}
+END_TEST
+
+#define RUN_WITH(variables) "{\"collsim_bench\":1,\"kind\":\"run\",\"environment\":{" variables "}}\n"
+#define FREE_CALL                                                                                                      \
+    "{\"collsim_bench\":1,\"kind\":\"collective\",\"collective\":\"all_reduce\",\"nodes\":2,\"ranks_per_node\":8,"     \
+    "\"size_bytes\":1024,\"time_us\":90}\n"
+
+START_TEST(the_file_keeps_the_variables_that_were_measured_under)
+{
+    write_file("times", RUN_WITH("\"NCCL_PROTO\":\"Simple\",\"NCCL_ALGO\":\"^Tree,NVLSTree\"") FREE_CALL);
+    collsim_json(FIT);
+    const CsDoc *way = at(collsim_json("estimate all_reduce -t out.yaml --ranks 16 --size 1K"), "results.0");
+    ck_assert_str_eq(format("%s %s", text_at(way, "algorithm"), text_at(way, "protocol")), "ring simple");
+    assert_near(number_at(way, "time_us"), 90, 0.01);
+    collsim_json(FIT " --set topology.nccl.proto=ll128");
+    assert_contains(read_file("out.yaml"), "proto: ll128");
+    write_file("times", RUN_WITH("") FREE_CALL RUN_WITH("\"NCCL_PROTO\":\"simple\"") FREE_CALL);
+    assert_contains(collsim(FIT).err, "differ in nccl.proto (not set, simple)");
+    write_file("times", RUN_WITH("\"NCCL_ALGO\":\"Spiral\"") FREE_CALL);
+    assert_contains(collsim(FIT).err, "times:1: this run's NCCL_ALGO and NCCL_PROTO are ignored");
+}
+END_TEST
+
 static void fake_bench(const char *script)
 {
     ck_assert(!g_chmod(write_file("bench", format("#!/bin/sh\n%s\n", script)), 0700));
@@ -257,6 +305,8 @@ START_TEST(runs_the_gpu_program)
     ck_assert_str_eq(read_file("seen"), "a; $(b)  \n");
     ck_assert_str_eq(collsim(format("%s -- --max-size 1M", run)).err, " --max-size 1M\n");
     ck_assert_str_eq(collsim(format("%s --dry-run", run)).out, " --dry-run \n");
+    assert_contains(collsim(format("%s -- --help", run)).out, " --help ");
+    ck_assert(!strstr(collsim(format("%s -- --help", run)).out, "calibrated"));
     expect_refusal(format("%s --launcher ./absent", run), 1, "absent", NULL);
     g_unsetenv("COLLSIM_BENCH");
 }
@@ -266,5 +316,7 @@ void calibrate_tests(Suite *suite)
 {
     add_unit_tests(suite, recovers_a_slow_network, the_error_is_of_unseen_points, calibrated_time_never_falls,
                    recovers_kernel_rates_and_the_slowdown, the_file_stands_alone, refuses_before_it_harms,
-                   draws_the_fit, exports_a_tuner_that_covers_every_call, runs_the_gpu_program);
+                   draws_the_fit, exports_a_tuner_that_covers_every_call,
+                   other_communicators_take_their_own_kind_of_rows,
+                   the_file_keeps_the_variables_that_were_measured_under, runs_the_gpu_program);
 }

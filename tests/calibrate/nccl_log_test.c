@@ -116,15 +116,31 @@ END_TEST
 
 START_TEST(keeps_what_was_forced_to_its_run)
 {
-    const char *log =
-        "$ NCCL_ALGO=Tree ./all_reduce_perf -b 1M\n" DEVICES ROW_1M "$ ./all_reduce_perf -b 1M\n" DEVICES ROW_1M DEVICES
-        "a:7:7 [0] NCCL INFO NCCL_PROTO set by environment to LL128\n" ROW_1M DEVICES ROW_1M
-        "### ALGO=Ring\n" DEVICES ROW_1M DEVICES ROW_1M "### PROTO=Simple\n" DEVICES ROW_1M;
-    const char *table = collsim(format("calibrate show %s --format csv", write_file("run.log", log))).out;
+    /* What comes before each run, and the algorithm and protocol of its rows. */
+    static const char *const runs[][2] = {
+        {"$ NCCL_ALGO=Tree ./all_reduce_perf -b 1M\n", "tree,"},
+        {"$ ./all_reduce_perf -b 1M\n", ","},
+        {DEVICES "a:7:7 [0] NCCL INFO NCCL_PROTO set by environment to LL128\n", ",ll128"},
+        {"", ","},
+        {"### ALGO=Ring\n", "ring,"},
+        {"", "ring,"},
+        {"### PROTO=Simple\n", ",simple"},
+        {"NCCL_ALGO: Tree\nNCCL_PROTO = LL\n", "tree,ll"},
+        {"srun --export=ALL,NCCL_ALGO=Ring,NCCL_PROTO=LL128,A=1 all_reduce_perf -b 1M\n", "ring,ll128"},
+        {"#export NCCL_ALGO=Tree\n# export NCCL_PROTO=LL\nMY_ALGO=Tree\n", ","},
+        {"+ export NCCL_PROTO=simple\n+ NCCL_PROTO=simple\n", ",simple"},
+        {"+ export NCCL_DEBUG=WARN NCCL_ALGO=\"Tree\"\n", "tree,simple"},
+        {"+ NCCL_PROTO=LL ./all_reduce_perf -b 1M\n", "tree,ll"},
+        {"+ unset NCCL_ALGO\n", ",simple"},
+        {"+ export NCCL_PROTO=\n", ","},
+    };
+    g_autoptr(GString) log = g_string_new(NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(runs); i++)
+        g_string_append_printf(log, "%s%s" ROW_1M, runs[i][0], strstr(runs[i][0], DEVICES) ? "" : DEVICES);
+    const char *table = collsim(format("calibrate show %s --format csv", write_file("run.log", log->str))).out;
     g_auto(GStrv) lines = g_strsplit(table, "\n", -1);
-    static const char *const forced[] = {"tree,", ",", ",ll128", ",", "ring,", "ring,", ",simple"};
-    for (gsize i = 0; i < G_N_ELEMENTS(forced); i++)
-        assert_contains(lines[i + 1], format("fp32,%s,20.49", forced[i]));
+    for (gsize i = 0; i < G_N_ELEMENTS(runs); i++)
+        assert_contains(lines[i + 1], format("fp32,%s,20.49", runs[i][1]));
 }
 END_TEST
 

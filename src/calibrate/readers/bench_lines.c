@@ -53,6 +53,20 @@ static void read_result(const CsMeasuredText *source, CsFields *fields, const ch
         row->left_out = CS_LEFT_FAILED_CHECK;
 }
 
+/* The user's own NCCL_ALGO and NCCL_PROTO held for the lines that force nothing. */
+static void read_environment(const CsMeasuredText *source, const CsDoc *environment, int line)
+{
+    CsMeasurements *measurements = source->measurements;
+    const CsDoc *algo = cs_doc_get(environment, "NCCL_ALGO"), *proto = cs_doc_get(environment, "NCCL_PROTO");
+    CsSetup own = {0};
+    g_autoptr(GError) cause = NULL;
+    if (!cs_measurements_force(measurements, &own, algo ? algo->text : NULL, proto ? proto->text : NULL, &cause))
+        cs_warn(source->warnings, "%s:%d: this run's NCCL_ALGO and NCCL_PROTO are ignored: %s", source->name, line,
+                cause->message);
+    cs_measurements_note(measurements, measurements->nccl_algos, own.algorithm ? own.algorithm : CS_NOT_SET);
+    cs_measurements_note(measurements, measurements->nccl_protos, own.protocol ? own.protocol : CS_NOT_SET);
+}
+
 static gboolean read_line(const CsMeasuredText *source, CsDoc *doc, int line, GError **error)
 {
     g_autoptr(CsFields) fields = cs_fields_new(doc);
@@ -70,6 +84,8 @@ static gboolean read_line(const CsMeasuredText *source, CsDoc *doc, int line, GE
     cs_measurements_note(measurements, measurements->nccl_versions, cs_fields_text(fields, "nccl", NULL));
     const char *kind = cs_fields_text(fields, "kind", "run");
     gboolean measured = !cs_names_equal(kind, "run") && !cs_fields_text(fields, "skipped", NULL);
+    if (cs_doc_get(doc, "environment"))
+        read_environment(source, cs_doc_get(doc, "environment"), line);
     CsMeasurement row = {source->name, line};
     if (measured)
         read_result(source, fields, kind, &row);
@@ -79,18 +95,17 @@ static gboolean read_line(const CsMeasuredText *source, CsDoc *doc, int line, GE
 gboolean cs_bench_lines_read(const CsMeasuredText *source, GError **error)
 {
     char *cursor = source->text;
-    int number = 1, damaged = 0, first_damaged = 0;
+    int number = 1;
+    CsDamage damage = {0};
     for (char *line; (line = cs_text_next_line(&cursor)); number++) {
         if (!*g_strstrip(line))
             continue;
         g_autoptr(CsDoc) doc = *line == '{' ? cs_yaml_parse(line, source->name, NULL) : NULL;
         if (!doc || doc->kind != CS_DOC_MAP)
-            first_damaged = damaged++ ? first_damaged : number;
+            cs_damage_add(&damage, number);
         else if (!read_line(source, doc, number, error))
             return FALSE;
     }
-    if (damaged)
-        cs_warn(source->warnings, "%s:%d: left out %d line%s that %s cut short or damaged", source->name, first_damaged,
-                damaged, damaged == 1 ? "" : "s", damaged == 1 ? "is" : "are");
+    cs_damage_warn(&damage, source, "line");
     return TRUE;
 }

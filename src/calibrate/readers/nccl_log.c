@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "calibrate/readers/nccl_devices.h"
+#include "calibrate/readers/nccl_forced.h"
 #include "calibrate/readers/nccl_row.h"
 #include "calibrate/readers/readers.h"
 
@@ -16,10 +17,9 @@ typedef struct {
     gboolean in_rows;      /* this run has had some */
     guint run_start;       /* its first measurement */
     int stated, mentioned; /* its collective, by its header and by a command line */
-    CsSetup forced;
-    gboolean forced_stays, forced_used; /* a label or an export holds for later runs too, until the next one */
+    CsNcclForced forced;
     gboolean old_errors;
-    int damaged, first_damaged;
+    CsDamage damage;
 } Log;
 
 /* The collective of a program's name, such as ./build/all_reduce_perf_mpi. */
@@ -58,7 +58,7 @@ static CsSetup describe_table(const Log *log)
 {
     const CsNcclRow *row = clearest_row(log->table);
     const int clues[] = {log->stated, cs_nccl_row_collective(row), log->mentioned};
-    CsSetup setup = log->forced;
+    CsSetup setup = log->forced.now;
     setup.collective = CS_NCCL_UNKNOWN;
     for (gsize i = 0; i < G_N_ELEMENTS(clues) && setup.collective == CS_NCCL_UNKNOWN; i++)
         setup.collective = clues[i];
@@ -101,7 +101,7 @@ static gboolean end_row(Log *log, GError **error)
     if (!row.line)
         return TRUE;
     if (!row.halves) {
-        log->first_damaged = log->damaged++ ? log->first_damaged : row.line;
+        cs_damage_add(&log->damage, row.line);
         return TRUE;
     }
     const CsNcclRow *last = log->table->len ? &g_array_index(log->table, CsNcclRow, log->table->len - 1) : NULL;
@@ -125,9 +125,7 @@ static gboolean end_run(Log *log, GError **error)
     log->in_rows = log->old_errors = FALSE;
     log->stated = log->mentioned = CS_NCCL_UNKNOWN;
     log->run_start = log->source->measurements->rows->len;
-    log->forced_used = TRUE;
-    if (!log->forced_stays)
-        log->forced = (CsSetup){0};
+    cs_nccl_forced_end_run(&log->forced);
     return TRUE;
 }
 
@@ -148,34 +146,6 @@ static gboolean fail_run(Log *log, GError **error)
 static gboolean has_words(const GPtrArray *words, guint at, const char *first, const char *second)
 {
     return !strcmp(cs_nccl_word(words, at), first) && !strcmp(cs_nccl_word(words, at + 1), second);
-}
-
-/* `NCCL_ALGO=Ring` or `ALGO=Ring` in a command or a label, and NCCL's own `NCCL_ALGO set by environment to Ring`. */
-static gboolean read_forced(Log *log, const GPtrArray *words, guint at, GError **error)
-{
-    const char *word = cs_nccl_word(words, at);
-    word += strspn(word, "#\"'([-");
-    word += g_str_has_prefix(word, "NCCL_") ? 5 : 0;
-    gboolean algorithm = g_str_has_prefix(word, "ALGO"), by_nccl = has_words(words, at + 1, "set", "by");
-    if (!algorithm && !g_str_has_prefix(word, "PROTO"))
-        return TRUE;
-    word += algorithm ? 4 : 5;
-    if (*word != (by_nccl ? '\0' : '='))
-        return TRUE;
-    if (!by_nccl && !end_run(log, error))
-        return FALSE;
-    if (log->forced_used)
-        log->forced = (CsSetup){0};
-    log->forced_used = FALSE;
-    log->forced_stays = !by_nccl;
-    g_autofree char *value = g_strdelimit(g_strdup(by_nccl ? cs_nccl_word(words, at + 5) : word + 1), "\"')]", ' ');
-    if (g_str_has_suffix(value, ","))
-        value[strlen(value) - 1] = '\0';
-    if (!cs_measurements_force(log->source->measurements, &log->forced, algorithm ? value : NULL,
-                               algorithm ? NULL : value, NULL))
-        cs_warn(log->source->warnings, "%s:%d: cannot tell what was forced here; if anything was, give --%s",
-                log->source->name, log->line, algorithm ? "algorithm" : "protocol");
-    return TRUE;
 }
 
 static void read_version(const Log *log, const GPtrArray *words, guint at)
@@ -214,11 +184,13 @@ static gboolean read_remark(Log *log, const GPtrArray *words, guint at, GError *
         if (!end_run(log, error))
             return FALSE;
         *(stated ? &log->stated : &log->mentioned) = collective_in(word);
-        for (guint i = 0; command && i < at; i++) /* a variable on a command line is for that run alone */
-            log->forced_stays &=
-                !strstr(cs_nccl_word(words, i), "NCCL_ALGO=") && !strstr(cs_nccl_word(words, i), "NCCL_PROTO=");
+        if (command)
+            cs_nccl_forced_see_command(&log->forced, words, at);
     }
-    return read_forced(log, words, at, error);
+    if (cs_nccl_forced_opens_run(words, at) && !end_run(log, error))
+        return FALSE;
+    cs_nccl_forced_read(&log->forced, words, at, log->source, log->line);
+    return TRUE;
 }
 
 static gboolean read_line(Log *log, const GPtrArray *words, GError **error)
@@ -268,8 +240,7 @@ gboolean cs_nccl_log_read(const CsMeasuredText *source, GError **error)
     }
     read = read && end_run(&log, error);
     cs_nccl_devices_clear(&log.devices);
-    if (read && log.damaged)
-        cs_warn(source->warnings, "%s:%d: left out %d row%s that %s cut short or damaged", source->name,
-                log.first_damaged, log.damaged, log.damaged == 1 ? "" : "s", log.damaged == 1 ? "is" : "are");
+    if (read)
+        cs_damage_warn(&log.damage, source, "row");
     return read;
 }

@@ -20,6 +20,23 @@ typedef struct {
     GPtrArray *warnings;
 } CsMeasuredText;
 
+/* The rows or lines of a file that were cut short or damaged. */
+typedef struct {
+    int count, first_line;
+} CsDamage;
+
+static inline void cs_damage_add(CsDamage *damage, int line)
+{
+    damage->first_line = damage->count++ ? damage->first_line : line;
+}
+
+static inline void cs_damage_warn(const CsDamage *damage, const CsMeasuredText *source, const char *noun)
+{
+    if (damage->count)
+        cs_warn(source->warnings, "%s:%d: left out %d %s%s cut short or damaged", source->name, damage->first_line,
+                damage->count, noun, damage->count == 1 ? " that is" : "s that are");
+}
+
 gboolean cs_bench_lines_recognise(const char *text);
 gboolean cs_bench_lines_read(const CsMeasuredText *source, GError **error);
 gboolean cs_csv_rows_recognise(const char *text);
