@@ -67,7 +67,7 @@ static gboolean run_tuner(CsCli *cli, GError **error)
         FIT_OPTION(&fit),
         {0}};
     if (!cs_measurement_options_parse(&options, cli, extra, error) ||
-        (output && !cs_text_check_writable(output, error)))
+        (output && !cs_measurement_options_check_output(cli, options.topology_name, output, error)))
         return FALSE;
     g_autoptr(CsOutcome) outcome = load(&options, cli, fit, output, error);
     g_autoptr(CsCostModel) model =

@@ -88,15 +88,24 @@ void cs_measurement_options_warn(const CsMeasurementOptions *options, CsCli *cli
         cs_warn(cli->warnings, "measurements that a fit leaves out: %s", counts);
 }
 
+gboolean cs_measurement_options_check_output(const CsCli *cli, const char *topology, const char *output, GError **error)
+{
+    if (topology && is_same_file(output, topology))
+        return cs_fail(error, "-o %s would replace the topology", output);
+    if (is_same_file(output, cli->database))
+        return cs_fail(error, "-o %s would replace the database", output);
+    return cs_text_check_writable(output, error);
+}
+
 gboolean cs_measurement_options_check_fit(const CsMeasurementOptions *options, const CsCli *cli, const char *output,
                                           GError **error)
 {
+    /* A file that a fit wrote may be written again. */
     return cs_cli_require(options->topology_name, "--topology T", error) &&
            cs_cli_require(output, "-o OUT.yaml", error) &&
-           (!is_same_file(output, options->topology_name) || options->topology->calibration ||
-            cs_fail(error, "-o %s would replace the topology as you wrote it; name another file", output)) &&
-           (!is_same_file(output, cli->database) || cs_fail(error, "-o %s would replace the database", output)) &&
-           cs_text_check_writable(output, error) && (cli->no_store || cs_store_check(cli->database, error));
+           cs_measurement_options_check_output(cli, options->topology->calibration ? NULL : options->topology_name,
+                                               output, error) &&
+           (cli->no_store || cs_store_check(cli->database, error));
 }
 
 gboolean cs_measurement_options_fit(CsMeasurementOptions *options, CsCli *cli, const char *output, GError **error)

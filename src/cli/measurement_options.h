@@ -27,6 +27,10 @@ gboolean cs_measurement_options_load(CsMeasurementOptions *options, CsCli *cli, 
 /* Fits what was loaded, writes and stores the result, and reports it. */
 gboolean cs_measurement_options_fit(CsMeasurementOptions *options, CsCli *cli, const char *output, GError **error);
 
+/* That `output` can be written, and is neither the database nor `topology`, which may be NULL. */
+gboolean cs_measurement_options_check_output(const CsCli *cli, const char *topology, const char *output,
+                                             GError **error);
+
 /* Checks, before any work, that a fit can be written. */
 gboolean cs_measurement_options_check_fit(const CsMeasurementOptions *options, const CsCli *cli, const char *output,
                                           GError **error);

@@ -51,7 +51,33 @@ static int find_name(const char *const *names, const char *name)
     return name ? cs_names_find(names, name) : -1;
 }
 
-static GArray *list_entries(const GArray *rows, int *forced, int *vague)
+/* NULL without a model, or if its topology has no such group. */
+static const CsCommunicator *bind_group(CsCostModel *model, const Entry *group)
+{
+    CsPlacement placement;
+    gint64 ranks = MIN(group->nodes * group->per_node, CS_MOST_RANKS);
+    return model && cs_placement_regular(model->topology, (int)ranks, (int)group->per_node, 1, &placement, NULL)
+               ? cs_cost_model_bind(model, &placement)
+               : NULL;
+}
+
+/* The plugin passes over a way that the job's NCCL_ALGO or NCCL_PROTO bars, and over LL128 where NCCL distrusts it. */
+static gboolean is_barred(CsCostModel *model, const Entry *entry)
+{
+    if (!model)
+        return FALSE;
+    model->selection = model->usual_selection;
+    model->selection.algorithms[entry->collective] &= 1U << (guint)entry->algorithm;
+    model->selection.protocols[entry->collective] &= 1U << (guint)entry->protocol;
+    const CsCommunicator *comm = bind_group(model, entry);
+    CsEstimate way;
+    gboolean barred =
+        comm && !cs_estimator_run(comm, &(CsCall){(CsCollective)entry->collective, entry->size}, &way, NULL);
+    model->selection = model->usual_selection;
+    return barred;
+}
+
+static GArray *list_entries(const GArray *rows, CsCostModel *model, int *forced, int *vague)
 {
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(Entry));
     for (guint i = 0; i < rows->len; i++) {
@@ -74,6 +100,8 @@ static GArray *list_entries(const GArray *rows, int *forced, int *vague)
         if (entry.algorithm < 0 && entry.collective <= CS_REDUCE)
             entry.algorithm = CS_RING;
         gboolean known = entry.algorithm >= 0 && entry.protocol >= 0;
+        if (known && is_barred(model, &entry))
+            continue;
         *forced += known && row->forced;
         *vague += !known && row->forced;
         if (known)
@@ -144,12 +172,7 @@ static void write_steps(GString *out, const GArray *steps, int collective, const
  */
 static void write_group(GString *out, const Entry *winners, guint count, CsCostModel *model, const char *communicator)
 {
-    CsPlacement placement;
-    gint64 ranks = MIN(winners->nodes * winners->per_node, CS_MOST_RANKS);
-    const CsCommunicator *comm =
-        model && cs_placement_regular(model->topology, (int)ranks, (int)winners->per_node, 1, &placement, NULL)
-            ? cs_cost_model_bind(model, &placement)
-            : NULL;
+    const CsCommunicator *comm = bind_group(model, winners);
     guint first = 0, end = 0;
     for (int collective = 0; collective < CS_TUNED_COLLECTIVES; collective++, first = end) {
         while (end < count && winners[end].collective == collective)
@@ -217,13 +240,13 @@ static void write_groups(GString *out, const GArray *winners, CsCostModel *model
 char *cs_tuner_write(const CsOutcome *outcome, CsCostModel *model, GPtrArray *warnings, GError **error)
 {
     int forced = 0, vague = 0;
-    g_autoptr(GArray) entries = list_entries(outcome->rows, &forced, &vague);
+    g_autoptr(GArray) entries = list_entries(outcome->rows, model, &forced, &vague);
     if (!forced) {
         cs_fail(error, "%s",
                 vague ? "the measurements force an algorithm or a protocol but not both; give --topology, "
                         "from which NCCL's choice of the other follows"
-                      : "no measurement forces an algorithm or a protocol, so there is nothing to choose "
-                        "between; `collsim calibrate run` measures each");
+                      : "no measurement forces an algorithm or a protocol that NCCL may use, so there is nothing to "
+                        "choose between; `collsim calibrate run` measures each");
         return NULL;
     }
     if (!model)
@@ -233,8 +256,6 @@ char *cs_tuner_write(const CsOutcome *outcome, CsCostModel *model, GPtrArray *wa
     g_autoptr(GArray) winners = pick_fastest(entries);
     GString *out = g_string_new("# For NCCL's example tuner plugin, as NCCL_TUNER_CONFIG_FILE. Written by collsim.\n"
                                 "# collective,min bytes,max bytes,algorithm,protocol,channels,nodes,ranks\n");
-    if (model)
-        model->selection = model->usual_selection;
     write_groups(out, winners, model);
     g_string_append(out, "# Where none of those can run: a call that matches no row would get one channel\n");
     for (int i = 0; i < CS_TUNED_COLLECTIVES; i++)

@@ -243,6 +243,8 @@ START_TEST(exports_a_tuner_that_covers_every_call)
         for (int call = 0; call < 5 * 20; call++)
             ck_assert_str_ne(tuned(names[call % 5], ((gint64)1 << call / 5 * 2) - 1, 1 + call % 3, 16), "one channel");
     }
+    expect_refusal("export tuner -o collsim.db", 2, "would replace the database", NULL);
+    expect_refusal("export tuner times -t out.yaml -o out.yaml", 2, "would replace the topology", NULL);
     write_sweeps(0, 0);
     expect_refusal("export tuner times", 2, "nothing to choose", NULL);
 }
@@ -261,6 +263,20 @@ START_TEST(other_communicators_take_their_own_kind_of_rows)
     ck_assert_int_eq(collsim(export).status, 0);
     ck_assert_str_eq(tuned("allreduce", CS_KIB, 4, 32), "tree simple");
     ck_assert_str_eq(tuned("allreduce", CS_KIB, 1, 8), "ring ll");
+}
+END_TEST
+
+START_TEST(the_tuner_names_only_what_nccl_may_use)
+{
+    write_file("times", HEADER "all_reduce,1,8,1M,20,ring,ll128\nall_reduce,1,8,1M,30,ring,ll\n"
+                               "all_reduce,1,8,1M,40,tree,simple\nall_reduce,1,8,1M,50,ring,simple\n");
+    static const char *const cases[][2] = {
+        {"nodes=1", "ring ll128"}, {"node.interconnect=pcie", "ring ll"}, {"nccl.proto=simple", "tree simple"}};
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        ck_assert_int_eq(
+            collsim(format("export tuner times -t dgx-h100 --set topology.%s -o tuner.conf", cases[i][0])).status, 0);
+        ck_assert_str_eq(tuned("allreduce", CS_MIB, 1, 8), cases[i][1]);
+    }
 }
 END_TEST
 
@@ -318,5 +334,6 @@ void calibrate_tests(Suite *suite)
                    recovers_kernel_rates_and_the_slowdown, the_file_stands_alone, refuses_before_it_harms,
                    draws_the_fit, exports_a_tuner_that_covers_every_call,
                    other_communicators_take_their_own_kind_of_rows,
-                   the_file_keeps_the_variables_that_were_measured_under, runs_the_gpu_program);
+                   the_file_keeps_the_variables_that_were_measured_under, the_tuner_names_only_what_nccl_may_use,
+                   runs_the_gpu_program);
 }
