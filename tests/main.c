@@ -38,6 +38,7 @@ static const struct {
     {"durability", durability_tests},
     {"store", store_tests},
     {"plan", plan_tests},
+    {"scenario", scenario_tests},
     {"sensitivity", sensitivity_tests},
     {"share", share_tests},
     {"share_mpi", share_mpi_tests},

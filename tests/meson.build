@@ -31,6 +31,7 @@ suites = {
   'store/durability': ['unit'],
   'store/store': ['unit'],
   'study/plan': ['unit'],
+  'study/scenario': ['unit'],
   'study/sensitivity': ['unit'],
   'study/share': ['unit'],
   'study/share_mpi': ['unit'],

@@ -34,6 +34,7 @@ void schedule_tests(Suite *suite);
 void durability_tests(Suite *suite);
 void store_tests(Suite *suite);
 void plan_tests(Suite *suite);
+void scenario_tests(Suite *suite);
 void sensitivity_tests(Suite *suite);
 void share_tests(Suite *suite);
 void share_mpi_tests(Suite *suite);

@@ -112,7 +112,7 @@ static CsProgram *compile_graph(CsScenario *scenario, GError **error)
 {
     CsPassContext context = cs_scenario_pass_context(scenario);
     if (scenario->assumed) {
-        cs_fail(error, "a graph needs a cluster to run on: add --topology (`collsim topology list` names some)");
+        cs_fail(error, "this workload needs a cluster to run on: add --topology (`collsim topology list` names some)");
         return NULL;
     }
     CsProgram *program = cs_passes_compile(scenario->workload->graph, &context, error);
@@ -182,8 +182,8 @@ CsScenario *cs_scenario_repeat(const CsSummary *run, const GArray *inputs, GPtrA
     CsLabel limit = cs_units_number((double)run->limit_bytes);
     CsScenarioSpec spec = {
         .estimator = run->estimator, .memory_limit = limit.text, .settings = settings, .warnings = warnings};
-    scenario->workload =
-        cs_workload_parse(sources, &(CsLoadContext){settings, cs_topology_ranks(scenario->topology), warnings}, error);
+    scenario->workload = cs_workload_parse(
+        sources, &(CsLoadContext){settings, cs_topology_ranks(scenario->topology), warnings, TRUE}, error);
     if (!scenario->workload)
         return NULL;
     scenario->assumed = scenario->workload->trace && !scenario->workload->trace->what_if.has_topology;

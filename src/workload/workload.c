@@ -12,10 +12,11 @@ static const struct {
     gboolean (*recognises)(const char *text); /* NULL takes anything */
     gboolean (*read)(CsWorkload *workload, const GPtrArray *sources, const CsLoadContext *context, GError **error);
     const char *name;
+    gboolean resolves_settings; /* its `inputs` already hold them, and whatever files they named */
 } front_ends[] = {
     {cs_trace_reference_recognises, cs_trace_reference_read, "a reference to a trace"},
     {cs_fx_recognises, cs_fx_read, "a PyTorch FX graph"},
-    {NULL, cs_described_read, "YAML"},
+    {NULL, cs_described_read, "YAML", TRUE},
 };
 
 static void source_free(gpointer data)
@@ -79,7 +80,10 @@ CsWorkload *cs_workload_parse(const GPtrArray *sources, const CsLoadContext *con
         }
     }
     g_autoptr(CsWorkload) workload = create();
-    if (!front_ends[format].read(workload, sources, context, error))
+    CsLoadContext own = *context;
+    if (own.stored && front_ends[format].resolves_settings)
+        own.settings = NULL;
+    if (!front_ends[format].read(workload, sources, &own, error))
         return NULL;
     warn_of_unknown_ops(workload->graph, context->warnings);
     return g_steal_pointer(&workload);

@@ -20,6 +20,7 @@ typedef struct {
     const GPtrArray *settings;
     int cluster_ranks; /* 0 if there is no topology */
     GPtrArray *warnings;
+    gboolean stored; /* the sources are a workload's `inputs` */
 } CsLoadContext;
 
 /* Each name is a path or a shipped example; that of a trace may also be a folder or a prefix. */
