@@ -139,6 +139,13 @@ gboolean cs_text_check_writable(const char *path, GError **error)
     return TRUE;
 }
 
+gboolean cs_text_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return !stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 char *cs_text_next_line(char **cursor)
 {
     char *line = *cursor;

@@ -18,5 +18,8 @@ gboolean cs_text_save(const char *path, const char *bytes, gsize length, GError 
 /* Checks that cs_text_save has a chance, before work is spent on the contents. */
 gboolean cs_text_check_writable(const char *path, GError **error);
 
+/* Whether two paths lead to one regular file. */
+gboolean cs_text_same_file(const char *a, const char *b);
+
 /* Cuts the next line off `*cursor`, in place. NULL at the end. */
 char *cs_text_next_line(char **cursor);

@@ -1,6 +1,9 @@
 #include "cli/cli.h"
 
+#include <string.h>
+
 #include "base/names.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "cluster/topology.h"
 
@@ -13,6 +16,31 @@ static gboolean check_arguments(const CsCli *cli, GError **error)
     return command->most < 0 || count <= command->most ||
            cs_fail(error, "unexpected argument \"%s\"; usage: collsim %s %s", cli->arguments[command->most],
                    command->name, command->arguments);
+}
+
+static const char *value_of(const GOptionEntry *options, const char *name)
+{
+    for (; options && options->long_name; options++)
+        if (options->arg == G_OPTION_ARG_FILENAME && !strcmp(options->long_name, name))
+            return *(char **)options->arg_data;
+    return NULL;
+}
+
+/* No command writes over what it reads. A calibration may renew its own topology, and checks that itself. */
+static gboolean check_output(const CsCli *cli, const GOptionEntry *options, GError **error)
+{
+    const char *output = value_of(options, "output") ? value_of(options, "output") : value_of(options, "plot");
+    const char *topology = g_str_has_prefix(cli->command->name, "calibrate") ? NULL : value_of(options, "topology");
+    if (!output)
+        return TRUE;
+    if (!strcmp(output, cli->database) || cs_text_same_file(output, cli->database))
+        return cs_fail(error, "writing %s would replace the database", output);
+    if (topology && cs_text_same_file(output, topology))
+        return cs_fail(error, "writing %s would replace the topology", output);
+    for (char **input = cli->arguments; *input; input++)
+        if (cs_text_same_file(output, *input))
+            return cs_fail(error, "writing %s would replace an input", output);
+    return TRUE;
 }
 
 gboolean cs_cli_parse(CsCli *cli, const GOptionEntry *options, GError **error)
@@ -38,9 +66,9 @@ gboolean cs_cli_parse(CsCli *cli, const GOptionEntry *options, GError **error)
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse_strv(context, &cli->words, &cause))
         return cs_fail(error, "%s; see collsim %s --help", cause->message, cli->command->name);
-    for (; options && options->long_name; options++)
-        if (options->arg == G_OPTION_ARG_FILENAME)
-            g_ptr_array_add(cli->owned, *(char **)options->arg_data);
+    for (const GOptionEntry *option = options; option && option->long_name; option++)
+        if (option->arg == G_OPTION_ARG_FILENAME)
+            g_ptr_array_add(cli->owned, *(char **)option->arg_data);
     if (!cli->arguments)
         cli->arguments = g_new0(char *, 1);
     const char *usual = g_getenv("COLLSIM_DB");
@@ -51,7 +79,7 @@ gboolean cs_cli_parse(CsCli *cli, const GOptionEntry *options, GError **error)
         return FALSE;
     cli->format = (CsFormat)index;
     cli->settings = cs_settings_parse((const char *const *)assignments, error);
-    return cli->settings && check_arguments(cli, error);
+    return cli->settings && check_arguments(cli, error) && check_output(cli, options, error);
 }
 
 gboolean cs_cli_require(const char *value, const char *option, GError **error)

@@ -87,9 +87,22 @@ START_TEST(ctrl_c_leaves_the_database_as_it_was)
 }
 END_TEST
 
+START_TEST(no_output_replaces_what_was_read)
+{
+    write_file("job.yaml", "extends: tp-block");
+    write_file("cluster.yaml", "extends: dgx-h100");
+    ck_assert_int_eq(collsim("simulate job.yaml --topology cluster.yaml").status, 0);
+    expect_refusal("export perfetto last -o ./collsim.db", 2, "replace the database", NULL);
+    expect_refusal("export schedule job.yaml --topology cluster.yaml -o job.yaml", 2, "replace an input", NULL);
+    expect_refusal("export schedule job.yaml --topology cluster.yaml -o ./cluster.yaml", 2, "replace the topology",
+                   NULL);
+    ck_assert_int_eq(collsim("simulate job.yaml --topology cluster.yaml").status, 0);
+}
+END_TEST
+
 void shell_tests(Suite *suite)
 {
     add_unit_tests(suite, every_command_has_an_example_and_a_place_in_the_manuals,
                    bash_completes_commands_options_and_names, a_closed_pipe_ends_quietly_and_loses_no_run,
-                   ctrl_c_leaves_the_database_as_it_was);
+                   ctrl_c_leaves_the_database_as_it_was, no_output_replaces_what_was_read);
 }
