@@ -95,8 +95,8 @@ CsScenario *cs_scenario_load(const CsScenarioSpec *spec, GError **error)
         if (!scenario->topology)
             return NULL;
     }
-    CsLoadContext context = {spec->settings, spec->topology ? cs_topology_ranks(scenario->topology) : 0,
-                             spec->warnings};
+    CsLoadContext context = {spec->settings, spec->topology ? cs_topology_ranks(scenario->topology) : 0, spec->warnings,
+                             .gpu = spec->topology ? &scenario->topology->gpu : NULL};
     scenario->workload = cs_workload_load(spec->workloads, &context, error);
     if (!scenario->workload)
         return NULL;

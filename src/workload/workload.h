@@ -20,7 +20,8 @@ typedef struct {
     const GPtrArray *settings;
     int cluster_ranks; /* 0 if there is no topology */
     GPtrArray *warnings;
-    gboolean stored; /* the sources are a workload's `inputs` */
+    gboolean stored;  /* the sources are a workload's `inputs` */
+    const CsGpu *gpu; /* NULL if there is no topology, or the sources are stored */
 } CsLoadContext;
 
 /* Each name is a path or a shipped example; that of a trace may also be a folder or a prefix. */

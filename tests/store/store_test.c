@@ -85,11 +85,14 @@ START_TEST(repeats_any_run_without_its_files)
 {
     write_small_graph();
     write_file("t.yaml", "extends: dgx-a100\nnodes: 2");
+    write_file("m.json", "{n_layer: 1, n_embd: 256, n_head: 2, vocab_size: 99}");
     const CsDoc *swept =
         collsim_json("sweep g.yaml -t t.yaml --vary estimator=nccl --vary memory_limit=1M --vary ops.r.size=3M "
                      "--vary topology.network.nics=2 --vary simulation.interference=false --schedule best");
-    const CsDoc *llm = collsim_json("simulate llama3-8b -t t.yaml --set model.layers=2 --set batch.global=16");
-    ck_assert(!g_remove("t.yaml") && !g_remove("g.yaml"));
+    const CsDoc *llm = collsim_json("simulate llama3-8b -t t.yaml --set model=m.json --set model.layers=2");
+    ck_assert_str_eq(sql("collsim.db", "select value from parameters where key in ('parallel.dp', 'batch.global')"),
+                     "16 16");
+    ck_assert(!g_remove("m.json") && !g_remove("t.yaml") && !g_remove("g.yaml"));
     for (int id = 1; id <= 2; id++) {
         const CsDoc *again = at(collsim_json(format("repeat %d", id)), "results.0");
         for (int i = 0; i < cs_doc_length(again); i++)

@@ -241,6 +241,10 @@ START_TEST(a_setting_that_changes_nothing_is_warned_of)
         assert_contains(output.err, "has no effect");
         assert_contains(output.err, cases[i][1]);
     }
+    assert_contains(collsim("simulate job.yaml -t dgx-a100 --set runtime.precision=fp8").err, "16-bit rate");
+    assert_contains(collsim("simulate job.yaml -t dgx-a100 --set runtime.attention=flash3").err, "Hopper");
+    ck_assert_str_eq(
+        collsim("simulate job.yaml -t dgx-h100 --set runtime.attention=flash3 --set runtime.precision=fp8").err, "");
     /* A file's virtual stages do not stand in the way of trying it without a pipeline. */
     ck_assert_str_eq(collsim("simulate llama3-70b -t dgx-h100 --set model.layers=2 --set parallel.pp=1").err, "");
     assert_near(number_at(step("parallel.virtual_stages=2 batch.sequence=2k"), "step_time_us"),

@@ -1,6 +1,7 @@
 #include "workload/llm/llm.h"
 
 #include "base/catalog.h"
+#include "base/units.h"
 #include "base/yaml.h"
 #include "workload/llm/hub_config.h"
 #include "workload/llm/pipeline.h"
@@ -77,11 +78,30 @@ const CsLlmAssembly *cs_llm_assembly_of(const CsGraph *graph)
     return graph && graph->assembly && graph->assembly->build == build ? (const CsLlmAssembly *)graph->assembly : NULL;
 }
 
+static void warn_of_gpu(const CsLlmSpec *spec, const CsGpu *gpu, GPtrArray *warnings)
+{
+    if (spec->precision == CS_DTYPE_FP8 && gpu->fp8_flops <= gpu->fp16_flops)
+        cs_warn(warnings, "runtime.precision is fp8, which %s does not have; its products run at the 16-bit rate",
+                gpu->name);
+    if (spec->attention == CS_FLASH3 && cs_gpu_generation(gpu->compute_capability) < CS_GENERATION_HOPPER)
+        cs_warn(warnings, "runtime.attention is flash3, which was made for Hopper, and %s is older", gpu->name);
+}
+
+/* So that a stored run says what its layout and batch came to. */
+static gboolean write_out(CsDoc *doc, const char *path, int value, GError **error)
+{
+    g_autoptr(CsDoc) text = cs_doc_new_scalar(cs_units_number(value).text, doc->place);
+    return cs_doc_set_path(doc, path, text, error);
+}
+
 gboolean cs_llm_read(CsWorkload *workload, CsDoc *doc, const CsLoadContext *context, GError **error)
 {
     CsLlmSpec spec = {0};
-    if (!cs_llm_spec_read(&spec, &workload->passes, doc, context->cluster_ranks, context->warnings, error))
+    if (!cs_llm_spec_read(&spec, &workload->passes, doc, context->cluster_ranks, context->warnings, error) ||
+        !write_out(doc, "parallel.dp", spec.dp, error) || !write_out(doc, "batch.global", spec.global_batch, error))
         return FALSE;
+    if (context->gpu)
+        warn_of_gpu(&spec, context->gpu, context->warnings);
     const CsLlmAssembly *llm = cs_llm_assemble(&spec, workload->graph);
     const int repeats[CS_BLOCK_KINDS] = {1, spec.model.dense_layers, spec.model.layers - spec.model.dense_layers, 1};
     double ops = 0;
