@@ -9,7 +9,7 @@ static gboolean run_fit(CsCli *cli, GError **error)
     const GOptionEntry extra[] = {CS_CALIBRATED_OPTION(&output), {0}};
     return cs_measurement_options_parse(&options, cli, extra, error) &&
            cs_measurement_options_check_fit(&options, cli, output, error) &&
-           cs_measurement_options_load(&options, cli, cli->arguments, output, error) &&
+           cs_measurement_options_load(&options, cli, cli->arguments, error) &&
            cs_measurement_options_fit(&options, cli, output, error);
 }
 
@@ -17,7 +17,7 @@ static gboolean run_show(CsCli *cli, GError **error)
 {
     g_auto(CsMeasurementOptions) options = {0};
     if (!cs_measurement_options_parse(&options, cli, NULL, error) ||
-        !cs_measurement_options_load(&options, cli, cli->arguments, NULL, error))
+        !cs_measurement_options_load(&options, cli, cli->arguments, error))
         return FALSE;
     g_autoptr(CsOutcome) outcome = cs_calibrate_compare(options.measurements, options.topology, cli->warnings, error);
     if (!outcome)

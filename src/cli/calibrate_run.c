@@ -114,7 +114,7 @@ static gboolean run(CsCli *cli, GError **error)
     if (dry_run)
         g_ptr_array_insert(command, (int)command->len - 1, g_strdup("--dry-run"));
     return launch(command, path, dry_run, error) &&
-           (dry_run || (cs_measurement_options_load(&options, cli, (char *[]){path, NULL}, output, error) &&
+           (dry_run || (cs_measurement_options_load(&options, cli, (char *[]){path, NULL}, error) &&
                         cs_measurement_options_fit(&options, cli, output, error)));
 }
 

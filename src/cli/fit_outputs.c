@@ -28,7 +28,7 @@ static CsOutcome *load_stored(CsMeasurementOptions *options, CsCli *cli, const c
     return options->topology ? g_steal_pointer(&outcome) : NULL;
 }
 
-static CsOutcome *load(CsMeasurementOptions *options, CsCli *cli, const char *fit, const char *output, GError **error)
+static CsOutcome *load(CsMeasurementOptions *options, CsCli *cli, const char *fit, GError **error)
 {
     if (!cli->arguments[0])
         return load_stored(options, cli, fit, error);
@@ -36,7 +36,7 @@ static CsOutcome *load(CsMeasurementOptions *options, CsCli *cli, const char *fi
         cs_fail(error, "give files of measurements or --fit, not both");
         return NULL;
     }
-    CsOutcome *outcome = cs_measurement_options_load(options, cli, cli->arguments, output, error) &&
+    CsOutcome *outcome = cs_measurement_options_load(options, cli, cli->arguments, error) &&
                                  cs_measurements_check_known(options->measurements, error)
                              ? cs_calibrate_compare(options->measurements, options->topology, cli->warnings, error)
                              : NULL;
@@ -54,7 +54,7 @@ static gboolean run_plot(CsCli *cli, GError **error)
         !cs_gnuplot_check_path(output, error) ||
         (cli->arguments[0] && !cs_cli_require(options.topology_name, "--topology T", error)))
         return FALSE;
-    g_autoptr(CsOutcome) outcome = load(&options, cli, fit, output, error);
+    g_autoptr(CsOutcome) outcome = load(&options, cli, fit, error);
     return outcome && cs_plot_fit(outcome, output, error);
 }
 
@@ -67,9 +67,9 @@ static gboolean run_tuner(CsCli *cli, GError **error)
         FIT_OPTION(&fit),
         {0}};
     if (!cs_measurement_options_parse(&options, cli, extra, error) ||
-        (output && !cs_measurement_options_check_output(cli, options.topology_name, output, error)))
+        (output && !cs_text_check_writable(output, error)))
         return FALSE;
-    g_autoptr(CsOutcome) outcome = load(&options, cli, fit, output, error);
+    g_autoptr(CsOutcome) outcome = load(&options, cli, fit, error);
     g_autoptr(CsCostModel) model =
         outcome && options.topology ? cs_cost_model_new(options.topology, NULL, error) : NULL;
     g_autofree char *text =

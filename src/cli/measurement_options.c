@@ -1,7 +1,6 @@
 #include "cli/measurement_options.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/text.h"
 #include "calibrate/readers/readers.h"
@@ -52,23 +51,12 @@ static gboolean read_given(CsMeasurementOptions *options, CsSetup *given, GError
            cs_measurements_force(options->measurements, given, options->algorithm, options->protocol, error);
 }
 
-static gboolean is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return !stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-gboolean cs_measurement_options_load(CsMeasurementOptions *options, CsCli *cli, char *const *paths, const char *output,
-                                     GError **error)
+gboolean cs_measurement_options_load(CsMeasurementOptions *options, CsCli *cli, char *const *paths, GError **error)
 {
     CsSetup given = {0};
     options->measurements = cs_measurements_new();
     if (!read_given(options, &given, error))
         return FALSE;
-    for (char *const *path = paths; output && *path; path++)
-        if (is_same_file(output, *path))
-            return cs_fail(error, "-o %s would replace the measurements", output);
     int node_gpus = given.ranks_per_node ? given.ranks_per_node
                     : options->topology  ? options->topology->node.gpus
                                          : CS_USUAL_HOST_GPUS;
@@ -88,24 +76,15 @@ void cs_measurement_options_warn(const CsMeasurementOptions *options, CsCli *cli
         cs_warn(cli->warnings, "measurements that a fit leaves out: %s", counts);
 }
 
-gboolean cs_measurement_options_check_output(const CsCli *cli, const char *topology, const char *output, GError **error)
-{
-    if (topology && is_same_file(output, topology))
-        return cs_fail(error, "-o %s would replace the topology", output);
-    if (is_same_file(output, cli->database))
-        return cs_fail(error, "-o %s would replace the database", output);
-    return cs_text_check_writable(output, error);
-}
-
 gboolean cs_measurement_options_check_fit(const CsMeasurementOptions *options, const CsCli *cli, const char *output,
                                           GError **error)
 {
     /* A file that a fit wrote may be written again. */
     return cs_cli_require(options->topology_name, "--topology T", error) &&
            cs_cli_require(output, "-o OUT.yaml", error) &&
-           cs_measurement_options_check_output(cli, options->topology->calibration ? NULL : options->topology_name,
-                                               output, error) &&
-           (cli->no_store || cs_store_check(cli->database, error));
+           (options->topology->calibration || !cs_text_same_file(output, options->topology_name) ||
+            cs_fail(error, "writing %s would replace the topology", output)) &&
+           cs_text_check_writable(output, error) && (cli->no_store || cs_store_check(cli->database, error));
 }
 
 gboolean cs_measurement_options_fit(CsMeasurementOptions *options, CsCli *cli, const char *output, GError **error)

@@ -20,16 +20,11 @@ gboolean cs_measurement_options_parse(CsMeasurementOptions *options, CsCli *cli,
 /* For a command that parses its own line. There need be no topology. */
 gboolean cs_measurement_options_load_topology(CsMeasurementOptions *options, CsCli *cli, GError **error);
 
-/* Reads a NULL-terminated list of files, which must hold a measurement. `output`, if given, must be none of them. */
-gboolean cs_measurement_options_load(CsMeasurementOptions *options, CsCli *cli, char *const *paths, const char *output,
-                                     GError **error);
+/* Reads a NULL-terminated list of files, which must hold a measurement. */
+gboolean cs_measurement_options_load(CsMeasurementOptions *options, CsCli *cli, char *const *paths, GError **error);
 
 /* Fits what was loaded, writes and stores the result, and reports it. */
 gboolean cs_measurement_options_fit(CsMeasurementOptions *options, CsCli *cli, const char *output, GError **error);
-
-/* That `output` can be written, and is neither the database nor `topology`, which may be NULL. */
-gboolean cs_measurement_options_check_output(const CsCli *cli, const char *topology, const char *output,
-                                             GError **error);
 
 /* Checks, before any work, that a fit can be written. */
 gboolean cs_measurement_options_check_fit(const CsMeasurementOptions *options, const CsCli *cli, const char *output,

@@ -177,7 +177,7 @@ START_TEST(refuses_before_it_harms)
 {
     write_file("times", HEADER "all_reduce,2,8,1024,30\nall_reduce,2,8,1024,30,collnet_chain\n");
     expect_refusal("calibrate fit times -t dgx-h100 -o out.yaml", 2, "times:2", "--set topology.nodes=2", NULL);
-    expect_refusal("calibrate fit times -t dgx-h100 -o ./times", 2, "would replace the measurements", NULL);
+    expect_refusal("calibrate fit times -t dgx-h100 -o ./times", 2, "would replace an input", NULL);
     write_file("mine.yaml", "{extends: dgx-h100, nodes: 2} # by hand\n");
     expect_refusal("calibrate fit times -t mine.yaml -o ./mine.yaml", 2, "would replace the topology", NULL);
     expect_refusal("calibrate run -t mine.yaml -o out.yaml -- --output=other", 2, "its output is out.jsonl", NULL);
