@@ -1,7 +1,7 @@
 /* The commands that change the database without simulating: merge and delete. */
-#include <glib/gstdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/cli.h"
 #include "store/merge.h"
@@ -13,12 +13,6 @@ static gboolean parse(CsCli *cli, const GOptionEntry *options, GError **error)
         return FALSE;
     cs_cli_use_scopes(cli, 0);
     return !cli->no_store || cs_fail(error, "--no-store leaves %s nothing to do", cli->command->name);
-}
-
-static gboolean is_same_file(const char *a, const char *b)
-{
-    GStatBuf first, second;
-    return !g_stat(a, &first) && !g_stat(b, &second) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
 static gboolean run_merge(CsCli *cli, GError **error)
@@ -34,7 +28,7 @@ static gboolean run_merge(CsCli *cli, GError **error)
         return FALSE;
     for (char **path = cli->arguments; *path; path++) {
         CsMergeRow counts;
-        if (is_same_file(*path, cli->database))
+        if (cs_text_same_file(*path, cli->database))
             cs_warn(cli->warnings, "%s is the database that the others go into", *path);
         else if (cs_merge_file(store, *path, &counts, error))
             cs_table_add_record(table, &cs_merge_type, &counts);
