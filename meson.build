@@ -28,6 +28,7 @@ config = configuration_data()
 config.set_quoted('CS_VERSION', meson.project_version())
 config.set_quoted('CS_SOURCE_DIR', meson.project_source_root())
 config.set_quoted('CS_DATA_FROM_BINDIR', '..' / data_dir)
+config.set_quoted('CS_DATA_DIR', get_option('prefix') / data_dir)
 configure_file(output: 'config.h', configuration: config)
 
 subdir('src/workload/trace')

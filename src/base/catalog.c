@@ -11,7 +11,9 @@ static char *shipped_root(void)
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(program ? program : ".");
     g_autofree char *installed = g_canonicalize_filename(CS_DATA_FROM_BINDIR, program ? folder : "/");
-    return g_file_test(installed, G_FILE_TEST_IS_DIR) ? g_steal_pointer(&installed) : g_strdup(CS_SOURCE_DIR);
+    if (g_file_test(installed, G_FILE_TEST_IS_DIR))
+        return g_steal_pointer(&installed);
+    return g_strdup(g_file_test(CS_SOURCE_DIR "/models", G_FILE_TEST_IS_DIR) ? CS_SOURCE_DIR : CS_DATA_DIR);
 }
 
 static void add_files(GTree *files, const char *root, const char *folder)

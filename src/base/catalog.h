@@ -1,5 +1,5 @@
 /* Finds shipped files by name: first in the folders of $COLLSIM_DATA, then beside the installed program, or else in
- * the source tree that the program was built from. */
+ * the source tree that the program was built from, or else where it was configured to be installed. */
 #pragma once
 
 #include <glib.h>
