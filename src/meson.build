@@ -196,6 +196,7 @@ library_sources = files(
   'workload/llm/state.c',
   'workload/llm/steps.c',
   'workload/llm/tape.c',
+  'workload/trace/alignment.c',
   'workload/trace/awaited.c',
   'workload/trace/causes.c',
   'workload/trace/chakra.c',

@@ -95,7 +95,7 @@ static void put_call(const Writer *writer, const CsTask *task, int slot)
     } else {
         put_text(writer, "Process Group Name", "p2p");
         put_ranks(writer, (CsSpan){(int[]){writer->rank, writer->rank + connection->offset}, 2}, 0);
-        put_int(writer, task->kind == CS_TASK_SEND ? "Dst Rank" : "Src Rank", 1);
+        put_int(writer, task->kind == CS_TASK_SEND ? "Dst Rank" : "Src Rank", writer->rank + connection->offset);
     }
     put_time(writer, "peer wait (us)", MAX(0, writer->run->begun[job->transfer_of[slot]] - writer->run->start[slot]));
     if (!task->sized)

@@ -44,7 +44,34 @@ START_TEST(sends_are_buffered)
         made_chakra_save(chakra, format("set/t.%d.et", rank));
     }
     ck_assert_str_eq(column(at(replay("set"), "ranks"), "span_us"), "30 130");
-    expect_refusal("simulate set/t.0.et", 2, "t.0.et: node 1 \"send\"", "rank 1", NULL);
+    expect_refusal("simulate set/t.0.et", 2, "t.0.et: node 3 \"recv\"", "rank 1", NULL);
+}
+END_TEST
+
+START_TEST(a_send_with_no_peer_keeps_its_time)
+{
+    GString *chakra = made_chakra();
+    made_node(chakra, 1, NODE_RECV, "as converted", 30, "comm_size=8 pg_name=1");
+    made_node(chakra, 2, NODE_COMPUTE, "work", 100, "after=1");
+    made_node(chakra, 3, NODE_SEND, "to a rank that was not read", 20, "after=2 comm_size=8 comm_dst=1");
+    made_chakra_save(chakra, "t.0.et");
+    const CsDoc *result = replay("t.0.et -t dgx-h100 --set trace.comm_scale=2 --schedule best");
+    ck_assert_double_eq(number_at(result, "step_time_us"), 60 + 100 + 40);
+    assert_contains(notes_of(result), "2 communication nodes whose peers");
+    ck_assert_int_eq(collsim("inspect t.0.et -t dgx-h100").status, 0);
+}
+END_TEST
+
+START_TEST(a_file_cut_short_does_not_deadlock_its_peers)
+{
+    for (int rank = 0; rank < 2; rank++) {
+        g_autoptr(GString) chakra = made_chakra();
+        made_node(chakra, 1, NODE_COLLECTIVE, "both have it", rank ? 10 : 50, ALL_REDUCE);
+        made_node(chakra, 2, NODE_COLLECTIVE, "rank 1 loses it", 100, ALL_REDUCE " after=1");
+        write_bytes(format("set/t.%d.et", rank), chakra->str, chakra->len - 2 * (gsize)rank);
+    }
+    ck_assert_str_eq(column(at(replay("set"), "ranks"), "span_us"), "110 10");
+    ck_assert_double_eq(number_at(replay("set --schedule serial"), "step_time_us"), 110);
 }
 END_TEST
 
@@ -220,6 +247,7 @@ void chakra_tests(Suite *suite)
 {
     add_unit_tests(suite, nodes_take_their_stream_as_they_become_ready,
                    collectives_that_become_ready_in_different_orders_do_not_deadlock, sends_are_buffered,
+                   a_send_with_no_peer_keeps_its_time, a_file_cut_short_does_not_deadlock_its_peers,
                    a_node_with_operations_and_no_duration_is_timed_on_the_gpu,
                    every_kind_of_collective_keeps_its_kind_and_size, groups_come_from_a_file_a_node_or_their_users,
                    names_cycles_and_missing_nodes, says_when_nothing_depends_on_collectives_and_keeps_their_order,

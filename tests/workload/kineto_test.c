@@ -180,6 +180,7 @@ START_TEST(reads_folders_and_chosen_ranks)
         made_profile_save(&profile, format("job/worker-%d.json", 9 - rank), rank, 4);
     }
     write_file("job/README", "notes");
+    ck_assert_int_eq(collsim("simulate job --db job/collsim.db").status, 0);
     ck_assert_str_eq(column(at(collsim_json("inspect job"), "ranks"), "span_us"), "10 11 12");
     assert_contains(collsim("inspect job").err, "job/README is not a trace");
     ck_assert_str_eq(column(at(replay("job --set trace.ranks=[0,2]"), "ranks"), "rank"), "0 2");

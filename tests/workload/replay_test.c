@@ -188,7 +188,7 @@ START_TEST(a_kernel_without_a_group_takes_its_streams)
 }
 END_TEST
 
-START_TEST(peers_of_sends_are_ranks_within_the_group)
+START_TEST(peers_of_sends_can_be_ranks_within_the_group)
 {
     for (int rank = 2; rank < 4; rank++) {
         MadeProfile profile = made_profile();
@@ -201,6 +201,121 @@ START_TEST(peers_of_sends_are_ranks_within_the_group)
     }
     ck_assert_str_eq(column(at(collsim_json("inspect job"), "collectives"), "group"), "2 to 3");
     ck_assert_str_eq(column(at(replay("job --set trace.comm_scale=2"), "ranks"), "span_us"), "100 400");
+}
+END_TEST
+
+/* One end of a send, on stream 20, in the group [0, 2, 4, 6]. `peer` is JSON keys and values. */
+static void add_message(MadeProfile *profile, gboolean sends, gint64 start, gint64 duration, const char *peer)
+{
+    made_kernel(
+        profile, start - 10, "ncclDevKernel_SendRecv", 20, start, duration,
+        format("\"Collective name\": \"%s\", \"In msg nelems\": 4000000, \"dtype\": \"Half\", \"Process Group Name\": "
+               "\"pp\", \"Process Group Ranks\": \"[0, 2, 4, 6]\", %s",
+               sends ? "send" : "recv", peer));
+}
+
+START_TEST(a_pipeline_is_matched_by_its_peers_across_skewed_clocks)
+{
+    for (int titled = 0; titled < 2; titled++) {
+        for (int stage = 0; stage < 3; stage++) {
+            MadeProfile profile = made_profile();
+            gint64 begun = 1000 * (gint64)stage;
+            profile.clock += 3 * begun;
+            if (stage && titled)
+                made_event(&profile, "user_annotation", format("nccl:recv %d<-%d", stage, stage - 1), 1, -20, 20, "");
+            if (stage)
+                add_message(&profile, FALSE, 0, begun, titled ? "" : format("\"Src Rank\": %d,", 2 * stage - 2));
+            made_kernel(&profile, 0, "gemm", 7, begun + 3, 894, "");
+            if (stage < 2 && titled)
+                made_event(&profile, "user_annotation", format("nccl:send %d->%d", stage, stage + 1), 1, begun + 880,
+                           20, "");
+            if (stage < 2)
+                add_message(&profile, TRUE, begun + 900, 100, titled ? "" : format("\"Dst Rank\": %d,", 2 * stage + 2));
+            made_profile_save(&profile, format("job/%d.json", stage), 2 * stage, 8);
+        }
+        ck_assert_str_eq(column(at(collsim_json("inspect job"), "collectives"), "group"), "0 to 2 2 to 4");
+        ck_assert_str_eq(column(at(replay("job"), "ranks"), "span_us"), "997 2000 2897");
+        /* Each of the two sends takes 100 us more. */
+        ck_assert_double_eq(number_at(replay("job --set trace.comm_scale=2"), "ranks.2.span_us"), 2897 + 200);
+    }
+}
+END_TEST
+
+START_TEST(kernels_queued_before_the_recording_do_not_set_the_clocks)
+{
+    for (int rank = 0; rank < 2; rank++) {
+        MadeProfile profile = made_profile();
+        made_kernel(&profile, NO_LAUNCH, "ncclDevKernel_SendRecv", 21, 3000 * (gint64)rank, 50, "");
+        made_all_reduce(&profile, 4000, 5000 + 400 * (gint64)rank, rank ? 100 : 500, 1024, "[0, 1]");
+        made_profile_save(&profile, format("job/%d.json", rank), rank, 2);
+    }
+    ck_assert_str_eq(column(at(collsim_json("inspect job"), "ranks"), "peer_wait_us"), "400 0");
+}
+END_TEST
+
+START_TEST(groups_that_are_not_named_do_not_wait_for_each_other)
+{
+    for (int rank = 0; rank < 4; rank++) {
+        MadeProfile profile = made_profile();
+        /* Ranks 2 and 3 are a pair of their own, which is ahead of the other and behind it in turn. */
+        for (gint64 i = 0; i < 9; i++)
+            made_kernel(&profile, NO_LAUNCH, "ncclKernel_AllReduce", 20, 1000 * i + (rank < 2 ? 200 : 200 * (i % 3)),
+                        100, "");
+        made_profile_save(&profile, format("job/%d.json", rank), rank, 4);
+    }
+    ck_assert_str_eq(column(at(replay("job"), "ranks"), "span_us"), "8100 8100 8500 8500");
+}
+END_TEST
+
+START_TEST(matches_what_a_cut_file_has_kept)
+{
+    write_rank(0, 0, 199, 0);
+    write_rank(1, 0, 99, 0);
+    /* Rank 0 waits 400 us in each of the hundred that both have. */
+    ck_assert_str_eq(column(at(collsim_json("inspect job"), "ranks"), "peer_wait_us"), "40000 0");
+    ck_assert_ptr_null(strstr(notes_of(collsim_json("inspect job")), "aligned"));
+}
+END_TEST
+
+/* Three ranks, of which the first two make an all-reduce with these facts. Returns how long each waits. */
+static const char *waits_of_pair(const char *facts, int world)
+{
+    for (int rank = 0; rank < 3; rank++) {
+        MadeProfile profile = made_profile();
+        if (rank < 2)
+            made_kernel(&profile, -10, "ncclKernel_AllReduce", 20, 40 * (gint64)rank, rank ? 10 : 50, facts);
+        else if (world)
+            made_call(&profile, "cudaLaunchKernel", 0, 2);
+        else
+            made_kernel(&profile, 0, "decode", 7, 10, 10, "");
+        made_profile_save(&profile, format("job/%d.json", rank), rank, world);
+    }
+    ck_assert_double_eq(span_of("job --set trace.comm_scale=2"), 60);
+    return column(at(collsim_json("inspect job"), "ranks"), "peer_wait_us");
+}
+
+START_TEST(a_rank_that_shows_no_collective_does_not_part_the_others)
+{
+    ck_assert_str_eq(waits_of_pair("", 3), "40 0 0");
+    ck_assert_str_eq(waits_of_pair("", 0), "40 0 0");
+}
+END_TEST
+
+START_TEST(finds_a_groups_ranks_in_whatever_was_recorded)
+{
+    static const char *const facts[] = {"\"Process Group Ranks\": \"[0, ..., 6]\",",
+                                        "\"Process Group Ranks\": \"[0, 2, ..., 6]\",",
+                                        "\"Global rank start\": 0, \"Global rank stride\": 2,", ""};
+    for (gsize i = 0; i < G_N_ELEMENTS(facts); i++) {
+        MadeProfile profile = made_profile();
+        made_kernel(&profile, 0, "ncclKernel_AllReduce", 20, 10, 1000,
+                    format("\"In msg nelems\": 8, \"dtype\": \"Half\", \"Group size\": 4, %s", facts[i]));
+        made_profile_save(&profile, "t.json", 0, 8);
+        if (*facts[i])
+            ck_assert_double_eq(number_at(collsim_json("inspect t.json"), "collectives.0.ranks"), 4);
+        else /* It is not estimated on all ranks, for it is known to have fewer. */
+            ck_assert_double_eq(span_of("t.json -t dgx-h100"), 1000);
+    }
 }
 END_TEST
 
@@ -356,7 +471,10 @@ void replay_tests(Suite *suite)
         a_launch_that_stalls_on_a_full_queue_follows_the_gpu, kernels_of_a_graph_are_on_the_critical_path,
         a_kernel_stamped_before_its_launch_keeps_its_place, matches_from_the_end_across_skewed_clocks,
         matches_when_one_rank_stops_recording_earlier, a_kernel_without_a_group_takes_its_streams,
-        peers_of_sends_are_ranks_within_the_group, grows_a_job_from_one_ranks_trace, moves_kernels_to_another_gpu,
+        peers_of_sends_can_be_ranks_within_the_group, a_pipeline_is_matched_by_its_peers_across_skewed_clocks,
+        kernels_queued_before_the_recording_do_not_set_the_clocks, groups_that_are_not_named_do_not_wait_for_each_other,
+        matches_what_a_cut_file_has_kept, a_rank_that_shows_no_collective_does_not_part_the_others,
+        finds_a_groups_ranks_in_whatever_was_recorded, grows_a_job_from_one_ranks_trace, moves_kernels_to_another_gpu,
         schedules_say_what_they_assume, any_profile_replays_without_a_cycle);
     add_reference_tests(suite, halving_exposed_communication_gains_half_its_transfer_time,
                         estimated_collectives_give_the_recorded_spans, what_ifs_move_what_depends_on_them_and_no_more,

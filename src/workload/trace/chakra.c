@@ -190,7 +190,8 @@ static gboolean read_communication(CsChakra *chakra, const CsEt__Node *message, 
         node->collective = CS_SEND_RECV;
         node->peer = (int)peer;
         node->tag = (int)number(message, "comm_tag", 0);
-        return (peer >= 0 && peer < CS_MOST_RANKS) || cs_fail(error, "it has no %s that can be a rank", key);
+        return (peer >= 0 && peer < CS_MOST_RANKS) || (!attribute(message, key) && node->ns) ||
+               cs_fail(error, "it has no %s that can be a rank", key);
     }
     gint64 type = number(message, "comm_type", CS_NONE);
     if (type < 0 || type >= (gint64)G_N_ELEMENTS(collectives))
@@ -278,12 +279,12 @@ static gboolean parse(CsChakra *chakra, GBytes *content, CsInput *input, GPtrArr
         if (count && !add_node(chakra, graph, at, size, dependencies, error))
             return FALSE;
     }
-    cut = cut || cs_input_is_cut(input);
+    graph->cut = cut = cut || cs_input_is_cut(input);
     if (!graph->nodes->len && (cut || !length))
         return cs_fail(error, "it ends before its first node, or is no Chakra trace");
     if (cut)
         cs_warn(warnings, "%s is cut short after %u nodes; the later ones are lost", graph->file, graph->nodes->len);
-    return cs_chakra_order(graph, dependencies, cut, warnings, error);
+    return cs_chakra_order(graph, dependencies, warnings, error);
 }
 
 gboolean cs_chakra_read(CsChakra *chakra, CsInput *input, int rank, GPtrArray *warnings, GError **error)

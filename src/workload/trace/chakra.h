@@ -20,7 +20,7 @@ typedef struct {
     /* Of communication. */
     CsCollective collective;
     const char *group; /* NULL for all ranks */
-    int peer, tag;
+    int peer, tag;     /* PyTorch's converter leaves the peer out: it is CS_NONE then */
 } CsChakraNode;
 
 /* Its nodes are in a topological order that follows the file's where it can. */
@@ -28,6 +28,7 @@ typedef struct {
     const char *file;
     GArray *nodes, *edges;
     gboolean converted;    /* from PyTorch, so that its control dependencies are the call tree, and order nothing */
+    gboolean cut;          /* short */
     gboolean has_messages; /* sends or receives, whose peers make it one rank's alone */
 } CsChakraGraph;
 

@@ -9,8 +9,7 @@ static CsChakraNode *node_at(const CsChakraGraph *graph, int index)
     return &g_array_index(graph->nodes, CsChakraNode, index);
 }
 
-static gboolean resolve(CsChakraGraph *graph, const GArray *dependencies, gboolean cut, GPtrArray *warnings,
-                        GError **error)
+static gboolean resolve(CsChakraGraph *graph, const GArray *dependencies, GPtrArray *warnings, GError **error)
 {
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (int i = 0; i < (int)graph->nodes->len; i++)
@@ -24,7 +23,7 @@ static gboolean resolve(CsChakraGraph *graph, const GArray *dependencies, gboole
             continue;
         if (on)
             cs_pairs_add(graph->edges, (int)(on - node_at(graph, 0)), dependency->node);
-        else if (dependency->control || cut)
+        else if (dependency->control || graph->cut)
             dropped++;
         else
             return cs_fail(error,
@@ -34,7 +33,7 @@ static gboolean resolve(CsChakraGraph *graph, const GArray *dependencies, gboole
     }
     if (dropped)
         cs_warn(warnings, "%s: %d %sdependencies are on nodes that are not in the file, and are ignored", graph->file,
-                dropped, cut ? "" : "control ");
+                dropped, graph->cut ? "" : "control ");
     return TRUE;
 }
 
@@ -60,10 +59,9 @@ static gboolean fail_with_cycle(const CsChakraGraph *graph, const int *blockers,
     return cs_fail(error, "a cycle of dependencies: %s needs ...", cycle->str);
 }
 
-gboolean cs_chakra_order(CsChakraGraph *graph, const GArray *dependencies, gboolean cut, GPtrArray *warnings,
-                         GError **error)
+gboolean cs_chakra_order(CsChakraGraph *graph, const GArray *dependencies, GPtrArray *warnings, GError **error)
 {
-    if (!resolve(graph, dependencies, cut, warnings, error))
+    if (!resolve(graph, dependencies, warnings, error))
         return FALSE;
     int count = (int)graph->nodes->len;
     g_auto(CsLists) after = cs_lists_forward(count, graph->edges);

@@ -9,6 +9,5 @@ typedef struct {
     gboolean control;
 } CsChakraDependency;
 
-/* A cycle, a repeated id and a data dependency on a missing node are errors; the last not in a file that is `cut`. */
-gboolean cs_chakra_order(CsChakraGraph *graph, const GArray *dependencies, gboolean cut, GPtrArray *warnings,
-                         GError **error);
+/* A cycle, a repeated id and a data dependency on a missing node are errors; the last not in a file that is cut. */
+gboolean cs_chakra_order(CsChakraGraph *graph, const GArray *dependencies, GPtrArray *warnings, GError **error);

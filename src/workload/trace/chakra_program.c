@@ -3,16 +3,23 @@
 #include "base/arith.h"
 
 typedef struct {
+    int recorded_size;
+    int common; /* its collectives that every file has, where some are cut short */
+    int calls;  /* of the role at hand, so far */
+} Use;
+
+typedef struct {
     const CsChakra *chakra;
     const CsWhatIf *what_if;
     CsProgram *program;
     int recorded_world;
-    const int *graph_of;    /* by recorded rank, or CS_NONE */
-    GHashTable *users;      /* a group's name to the ranks whose files use it */
-    GHashTable *groups;     /* a group's name, or NULL for all ranks, to its index + 1 */
-    GArray *recorded_sizes; /* by group */
-    GHashTable *streams;    /* of the role at hand: a name to its index + 1 */
-    int estimated, timeless, unsized, alone, awaited, collectives;
+    const int *graph_of; /* by recorded rank, or CS_NONE */
+    GHashTable *users;   /* a group's name to the ranks whose files use it */
+    GHashTable *groups;  /* a group's name, or NULL for all ranks, to its index + 1 */
+    GArray *uses;        /* Use, by group */
+    int apart;           /* the group in which each rank is alone, or CS_NONE so far */
+    GHashTable *streams; /* of the role at hand: a name to its index + 1 */
+    int estimated, timeless, unsized, alone, unmatched, awaited, collectives;
 } Builder;
 
 int cs_chakra_world(const CsChakra *chakra)
@@ -56,12 +63,40 @@ static void find_users(const Builder *builder)
     }
 }
 
-/* A group that nothing describes is the ranks that use it; but "0" is PyTorch's name for all. */
+static gboolean is_cut(const Builder *builder, int rank)
+{
+    return builder->graph_of[rank] != CS_NONE && graph_at(builder, builder->graph_of[rank])->cut;
+}
+
+/* "0" is PyTorch's name for all ranks, unless something describes it. */
+static const char *group_name(const Builder *builder, const char *name)
+{
+    return !g_strcmp0(name, "0") && !g_hash_table_contains(builder->chakra->groups, name) ? NULL : name;
+}
+
+static int count_common(const Builder *builder, const char *name, CsSpan ranks)
+{
+    int common = G_MAXINT;
+    CS_EACH (rank, ranks) {
+        if (builder->what_if->world_size || !is_cut(builder, rank))
+            continue;
+        const GArray *nodes = graph_at(builder, builder->graph_of[rank])->nodes;
+        int calls = 0;
+        for (guint i = 0; i < nodes->len; i++) {
+            const CsChakraNode *node = &g_array_index(nodes, CsChakraNode, i);
+            calls += node->kind == CS_TASK_COLLECTIVE && group_name(builder, node->group) == name;
+        }
+        common = MIN(common, calls);
+    }
+    return common;
+}
+
+/* A group that nothing describes is the ranks that use it. */
 static gboolean find_group(Builder *builder, const char *name, int *index, GError **error)
 {
     const GArray *listed = g_hash_table_lookup(builder->chakra->groups, name);
     const GArray *users = g_hash_table_lookup(builder->users, name);
-    name = !listed && !g_strcmp0(name, "0") ? NULL : name;
+    name = group_name(builder, name);
     *index = GPOINTER_TO_INT(g_hash_table_lookup(builder->groups, name)) - 1;
     if (*index != CS_NONE)
         return TRUE;
@@ -76,7 +111,8 @@ static gboolean find_group(Builder *builder, const char *name, int *index, GErro
     *index = (int)program->groups->len;
     if (!cs_what_if_add_group(builder->what_if, program, name ? name : "world", ranks, builder->recorded_world, error))
         return FALSE;
-    cs_ints_add(builder->recorded_sizes, builder->recorded_world > 1 ? ranks.length : program->world);
+    Use use = {builder->recorded_world > 1 ? ranks.length : program->world, count_common(builder, name, ranks)};
+    g_array_append_val(builder->uses, use);
     g_hash_table_insert(builder->groups, (gpointer)name, GINT_TO_POINTER(*index + 1));
     return TRUE;
 }
@@ -91,44 +127,72 @@ static int find_stream(Builder *builder, CsRole *role, const char *name)
     return GPOINTER_TO_INT(g_hash_table_lookup(builder->streams, name)) - 1;
 }
 
-static gboolean find_connection(Builder *builder, const CsChakraNode *node, int rank, CsConnection *connection,
+/* For communication that no peer can join. */
+static CsConnection apart(Builder *builder)
+{
+    if (builder->apart == CS_NONE) {
+        builder->apart = cs_what_if_add_apart(builder->program);
+        g_array_set_size(builder->uses, builder->program->groups->len);
+    }
+    builder->unmatched++;
+    return (CsConnection){CS_TASK_COLLECTIVE, builder->apart, 0};
+}
+
+static gboolean connect_collective(Builder *builder, const CsChakraNode *node, CsTask *task, CsConnection *connection,
+                                   GError **error)
+{
+    *connection = (CsConnection){CS_TASK_COLLECTIVE, CS_NONE, 0};
+    if (!find_group(builder, node->group, &connection->group, error))
+        return FALSE;
+    Use *use = &g_array_index(builder->uses, Use, connection->group);
+    if (node->collective == CS_ALL_GATHER)
+        task->call.size_bytes = cs_mul(task->call.size_bytes, use->recorded_size);
+    if (use->calls++ >= use->common)
+        *connection = apart(builder);
+    return TRUE;
+}
+
+static gboolean connect_message(Builder *builder, const CsChakraNode *node, int rank, CsConnection *connection,
                                 GError **error)
 {
-    *connection = (CsConnection){node->kind, CS_NONE, 0};
-    if (node->kind == CS_TASK_COLLECTIVE)
-        return find_group(builder, node->group, &connection->group, error);
-    connection->offset = node->peer - rank;
-    if (builder->what_if->world_size)
-        return cs_fail(error, "trace.world_size cannot rescale sends and receives");
-    if (node->peer == rank)
+    *connection = (CsConnection){node->kind, CS_NONE, node->peer - rank};
+    gboolean rescales = builder->what_if->world_size != 0;
+    gboolean read = !rescales && node->peer != CS_NONE && node->peer < builder->recorded_world &&
+                    builder->graph_of[node->peer] != CS_NONE;
+    if (!read && !node->ns)
+        return rescales
+                   ? cs_fail(error, "trace.world_size cannot rescale sends and receives that have no duration")
+                   : cs_fail(error, "it has no duration, and its peer is rank %d, whose file was not read", node->peer);
+    if (read && node->peer == rank)
         return cs_fail(error, "its peer is its own rank");
-    return (node->peer < builder->recorded_world && builder->graph_of[node->peer] != CS_NONE) ||
-           cs_fail(error, "its peer is rank %d, whose file was not read", node->peer);
+    if (!read || is_cut(builder, rank) || is_cut(builder, node->peer))
+        *connection = apart(builder);
+    return TRUE;
 }
 
 static gboolean make_communication(Builder *builder, CsRole *role, const CsChakraNode *node, int rank, CsTask *task,
                                    GError **error)
 {
-    CsConnection connection;
-    if (!find_connection(builder, node, rank, &connection, error))
-        return FALSE;
     gboolean collective = node->kind == CS_TASK_COLLECTIVE;
-    g_autofree char *stream = cs_program_connection_name(builder->program, rank, &connection);
-    task->kind = node->kind;
-    task->op = collective ? cs_collective_names[node->collective] : node->kind == CS_TASK_SEND ? "send" : "recv";
-    task->connection = cs_role_connect(role, connection);
-    task->stream = find_stream(builder, role, stream);
-    task->tag = node->tag;
     task->sized = node->bytes != CS_NONE;
     task->call = (CsCall){node->collective, MAX(0, node->bytes), .one_way = !collective};
-    if (node->collective == CS_ALL_GATHER)
-        task->call.size_bytes =
-            cs_mul(task->call.size_bytes, g_array_index(builder->recorded_sizes, int, connection.group));
-    gboolean alone = collective && builder->program->world == 1;
-    task->recorded = node->ns ? !builder->what_if->estimated || !task->sized || alone : collective && !task->sized;
+    CsConnection connection;
+    if (collective ? !connect_collective(builder, node, task, &connection, error)
+                   : !connect_message(builder, node, rank, &connection, error))
+        return FALSE;
+    g_autofree char *stream = cs_program_connection_name(builder->program, rank, &connection);
+    gboolean unmatched = builder->apart != CS_NONE && connection.group == builder->apart;
+    gboolean alone = collective && !unmatched && builder->program->world == 1;
+    task->kind = connection.kind;
+    task->op = collective ? cs_collective_names[node->collective] : node->kind == CS_TASK_SEND ? "send" : "recv";
+    task->connection = cs_role_connect(role, connection);
+    task->stream = find_stream(builder, role, unmatched ? task->op : stream);
+    task->tag = unmatched ? 0 : node->tag;
+    task->recorded =
+        unmatched || (node->ns ? !builder->what_if->estimated || !task->sized || alone : collective && !task->sized);
     task->fixed_ns = task->recorded ? cs_round((double)node->ns * builder->what_if->comm_scale) : CS_NONE;
     builder->estimated += !task->recorded && !alone;
-    builder->unsized += !task->sized && collective;
+    builder->unsized += !task->sized && collective && !unmatched;
     builder->alone += alone;
     return TRUE;
 }
@@ -148,6 +212,8 @@ static gboolean add_role(Builder *builder, const CsChakraGraph *graph, int rank,
 {
     CsRole *role = cs_program_add_role(builder->program);
     g_hash_table_remove_all(builder->streams);
+    for (guint i = 0; i < builder->uses->len; i++)
+        g_array_index(builder->uses, Use, i).calls = 0;
     find_stream(builder, role, "compute");
     for (guint i = 0; i < graph->nodes->len; i++) {
         const CsChakraNode *node = &g_array_index(graph->nodes, CsChakraNode, i);
@@ -210,6 +276,11 @@ static void add_notes(const Builder *builder, GPtrArray *notes)
                 builder->timeless);
     if (builder->unsized)
         cs_warn(notes, "%d collectives with no recorded size keep their time.", builder->unsized);
+    if (builder->unmatched)
+        cs_warn(
+            notes,
+            "%d communication nodes whose peers are unnamed, not read or cut short keep their recorded time, if any.",
+            builder->unmatched);
     if (builder->alone)
         cs_warn(notes,
                 "%d collectives whose peers were not recorded keep their time; give every rank's file, or set "
@@ -228,7 +299,7 @@ CsProgram *cs_chakra_program_build(const CsChakra *chakra, const CsWhatIf *what_
 {
     g_autoptr(CsArena) arena = cs_arena_new();
     g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(CsGroup));
-    g_autoptr(GArray) sizes = cs_ints_new();
+    g_autoptr(GArray) uses = g_array_new(FALSE, TRUE, sizeof(Use));
     g_autoptr(GHashTable) users = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     g_autoptr(GHashTable) indices = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) streams = g_hash_table_new(g_str_hash, g_str_equal);
@@ -240,7 +311,7 @@ CsProgram *cs_chakra_program_build(const CsChakra *chakra, const CsWhatIf *what_
     g_autoptr(CsProgram) program = cs_program_new(arena, world, role_of, groups);
     program->form = CS_PROGRAM_UNORDERED;
     program->comm_scale = what_if->comm_scale;
-    Builder builder = {chakra, what_if, program, recorded, graph_of, users, indices, sizes, streams};
+    Builder builder = {chakra, what_if, program, recorded, graph_of, users, indices, uses, CS_NONE, streams};
     find_users(&builder);
     if (!add_roles(&builder, role_of, error))
         return NULL;

@@ -4,6 +4,7 @@
 
 #include "cluster/topology.h"
 #include "workload/trace/chakra.h"
+#include "workload/trace/nsys.h"
 
 enum { HEAD_BYTES = 1 << 14 };
 
@@ -86,6 +87,11 @@ static void add_file(GArray *files, char *path, gboolean named)
 {
     gboolean follows = files->len && g_array_index(files, CsTraceFile, files->len - 1).format == CS_TRACE_CHAKRA;
     CsTraceFormat format = follows && has_chakra_name(path) ? CS_TRACE_CHAKRA : cs_trace_format_of(path);
+    /* A run that was started in the folder has left its database there. */
+    if (format == CS_TRACE_NSYS && !named && !cs_nsys_recognises(path)) {
+        g_free(path);
+        return;
+    }
     CsTraceFile file = {path, format, rank_in_name(path, format), named};
     g_array_append_val(files, file);
 }

@@ -153,6 +153,17 @@ static CsCommFacts *facts_of(const CsKinetoEvent *event, CsProfile *profile)
     return cs_arena_copy(profile->arena, &facts, sizeof facts);
 }
 
+/* Ranges such as "nccl:send 0->1" and "nccl:recv 1<-0" give places in the group. */
+static void read_peer(const char *name, CsCommFacts *facts)
+{
+    const char *to = strstr(name, "->"), *arrow = to ? to : strstr(name, "<-");
+    gint64 peer;
+    if (!arrow || !cs_kineto_parse_decimal(arrow + 2, 0, &peer) || peer < 0)
+        return;
+    *(to ? &facts->destination : &facts->source) = peer;
+    facts->local_peer = TRUE;
+}
+
 static void add_range(const CsKinetoEvent *event, CsProfile *profile, CsProcess *process, const char *name,
                       const gint64 *times)
 {
@@ -168,6 +179,7 @@ static void add_range(const CsKinetoEvent *event, CsProfile *profile, CsProcess 
         facts->name = name;
         facts->inputs = event->elements;
         facts->dtype = interned(event, CS_KEY_TYPES, profile);
+        read_peer(name, facts);
     }
     CsCommRange range = {times[0], times[1], id_of(event, CS_KEY_TID), facts};
     g_array_append_val(process->ranges, range);

@@ -1,9 +1,5 @@
-/* Joins the communication kernels of a profile's ranks into exchanges, and aligns the ranks' clocks.
- *
- * The calls on a group are matched from the end of the recording, or from a few calls before it where kinds, sizes or
- * times show that one rank stopped earlier. A rank's clock is then set by the median difference between the ends of
- * matched calls. A match stands only if its kernels ran at about one time, and if it cannot close a cycle with
- * another. O(n log n). */
+/* Joins the communication kernels of a profile's ranks into exchanges, once alignment.h has paired them. A match stands
+ * only if its kernels ran at about one time, and if it cannot close a cycle with another. O(n log n). */
 #pragma once
 
 #include "workload/trace/profile.h"

@@ -38,6 +38,11 @@ typedef struct {
     GHashTable *by_pid;
 } Reader;
 
+static gboolean is_readable(Export *export)
+{
+    return sqlite3_exec(export, "SELECT count(*) FROM sqlite_master", NULL, NULL, NULL) == SQLITE_OK;
+}
+
 /* A view of that name does not count: it could run for ever. */
 static gboolean has_table(Export *export, const char *name)
 {
@@ -150,7 +155,7 @@ static gboolean read_export(CsProfile *profile, Export *export, const char *name
     g_autoptr(GPtrArray) processes = g_ptr_array_new_with_free_func((GDestroyNotify)cs_process_free);
     g_autoptr(GHashTable) by_pid = g_hash_table_new(NULL, NULL);
     Reader reader = {profile, export, processes, by_pid};
-    if (sqlite3_exec(export, "SELECT count(*) FROM sqlite_master", NULL, NULL, NULL) != SQLITE_OK)
+    if (!is_readable(export))
         return cs_fail(error, "%s: %s", name, sqlite3_errmsg(export));
     if (!has_table(export, tables[0].table) || !has_table(export, "StringIds"))
         return cs_fail(error, "%s is an SQLite file, but no Nsight Systems export with CUDA kernels", name);
@@ -172,13 +177,26 @@ static gboolean read_export(CsProfile *profile, Export *export, const char *name
     return TRUE;
 }
 
-gboolean cs_nsys_read(CsProfile *profile, const char *path, GError **error)
+static Export *open_export(const char *path, GError **error)
 {
     g_autoptr(Export) export = NULL;
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    if (sqlite3_open_v2(absolute, &export, SQLITE_OPEN_READONLY, NULL) != SQLITE_OK)
-        return cs_fail(error, "%s: %s", path, sqlite3_errmsg(export));
-    return read_export(profile, export, path, error);
+    if (sqlite3_open_v2(absolute, &export, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK)
+        return g_steal_pointer(&export);
+    cs_fail(error, "%s: %s", path, sqlite3_errmsg(export));
+    return NULL;
+}
+
+gboolean cs_nsys_recognises(const char *path)
+{
+    g_autoptr(Export) export = open_export(path, NULL);
+    return !export || !is_readable(export) || has_table(export, "StringIds");
+}
+
+gboolean cs_nsys_read(CsProfile *profile, const char *path, GError **error)
+{
+    g_autoptr(Export) export = open_export(path, error);
+    return export && read_export(profile, export, path, error);
 }
 
 gboolean cs_nsys_read_bytes(CsProfile *profile, const char *name, const void *bytes, gsize length, GError **error)

@@ -142,8 +142,11 @@ static void fill_facts(CsCommFacts *facts, const CsCommFacts *more)
     facts->group_size = MAX(facts->group_size, more->group_size);
     facts->first_rank = MAX(facts->first_rank, more->first_rank);
     facts->stride = MAX(facts->stride, more->stride);
-    facts->source = MAX(facts->source, more->source);
-    facts->destination = MAX(facts->destination, more->destination);
+    if (facts->source == CS_NONE && facts->destination == CS_NONE) {
+        facts->source = more->source;
+        facts->destination = more->destination;
+        facts->local_peer = more->local_peer;
+    }
 }
 
 /* Numbers the threads, and gives each call the facts of the ranges that it began in, the outer one's first. */

@@ -20,7 +20,8 @@ typedef struct {
     const char *dtype;
     const char *group, *description, *ranks; /* `ranks` is a JSON list, perhaps cut short */
     gint64 group_size, first_rank, stride;
-    gint64 source, destination; /* within the group */
+    gint64 source, destination;
+    gboolean local_peer; /* that one is a place in the group, and not a rank of the job */
 } CsCommFacts;
 
 extern const CsCommFacts cs_no_comm_facts;

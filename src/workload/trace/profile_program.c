@@ -52,8 +52,7 @@ static gboolean find_group(Builder *builder, const CsExchange *exchange, int *in
 
 static Fate fate_of(const Builder *builder, const CsExchange *exchange, int group)
 {
-    const CsProfileGroup *recorded = cs_profile_group(builder->profile, exchange->group);
-    gboolean alone = recorded->assumed && cs_program_group(builder->program, group)->size == 1;
+    gboolean alone = cs_program_group(builder->program, group)->size == 1;
     if (group == builder->apart)
         return CUT;
     if (builder->what_if->estimated && !alone)
@@ -254,12 +253,12 @@ CsProgram *cs_profile_program_build(const CsProfile *profile, const CsWhatIf *wh
     g_autofree int *fates = cs_ints_filled((int)profile->exchanges->len, UNUSED);
     int world = what_if->world_size ? what_if->world_size : profile->world,
         *role_of = cs_arena_array(arena, int, world);
-    CsGroup apart = cs_group_regular(arena, "unmatched", 1, 1, world, world);
-    g_array_append_val(groups, apart);
+
     g_autoptr(CsProgram) program = cs_program_new(arena, world, role_of, groups);
     program->form = CS_PROGRAM_REPLAYED;
     program->comm_scale = what_if->comm_scale;
-    Builder builder = {profile, what_if, change, program, 0, group_of, fates, copies, matrix_kernels};
+    Builder builder = {profile,  what_if, change, program,       cs_what_if_add_apart(program),
+                       group_of, fates,   copies, matrix_kernels};
     if (!add_roles(&builder, role_of, error))
         return NULL;
     add_notes(&builder, notes);

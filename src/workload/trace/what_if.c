@@ -67,3 +67,10 @@ gboolean cs_what_if_add_group(const CsWhatIf *what_if, CsProgram *program, const
     g_array_append_val(program->groups, group);
     return TRUE;
 }
+
+int cs_what_if_add_apart(CsProgram *program)
+{
+    CsGroup apart = cs_group_regular(program->arena, "unmatched", 1, 1, program->world, program->world);
+    g_array_append_val(program->groups, apart);
+    return (int)program->groups->len - 1;
+}

@@ -25,3 +25,6 @@ gboolean cs_what_if_reads_rank(const CsWhatIf *what_if, int rank);
  * whole job is data parallel, and grows; any other is repeated. */
 gboolean cs_what_if_add_group(const CsWhatIf *what_if, CsProgram *program, const char *name, CsSpan ranks, int world,
                               GError **error);
+
+/* Adds the group in which each rank is alone, for communication that no peer joins. Returns its index. */
+int cs_what_if_add_apart(CsProgram *program);

@@ -1,0 +1,11 @@
+/* Lines up the ranks of a profile: which of their calls belong together, and how far apart their clocks are.
+ *
+ * The calls of a lane are paired from the end of the recording, or from elsewhere if kinds, sizes or times show that
+ * one rank stopped earlier. A rank's clock is then set by the median difference between the ends of paired calls, of
+ * the surest kind that links it to the others. O(n log n). */
+#pragma once
+
+#include "workload/trace/lanes.h"
+
+/* Sets each member's `shift` and each rank's `clock_ns`. */
+void cs_alignment_run(CsProfile *profile, const GArray *lanes);
