@@ -267,6 +267,21 @@ START_TEST(groups_that_are_not_named_do_not_wait_for_each_other)
 }
 END_TEST
 
+START_TEST(stages_that_name_no_group_are_not_taken_for_skewed_clocks)
+{
+    for (int stage = 0; stage < 2; stage++) {
+        MadeProfile profile = made_profile();
+        /* Each stage has its own all-reduces, at its own pace, and then one with its replicas. */
+        for (gint64 i = 0; i < 9; i++)
+            made_kernel(&profile, NO_LAUNCH, "ncclKernel_AllReduce", 20,
+                        (stage ? 2000 : 1000) * i + 500 * (gint64)stage, 100, "");
+        made_kernel(&profile, NO_LAUNCH, "ncclKernel_AllReduce", 22, stage ? 37000 : 30000, 100, "");
+        made_profile_save(&profile, format("job/%d.json", stage), stage, 4);
+    }
+    ck_assert_double_eq(number_at(replay("job"), "makespan_us"), 37100);
+}
+END_TEST
+
 START_TEST(matches_what_a_cut_file_has_kept)
 {
     write_rank(0, 0, 199, 0);
@@ -473,9 +488,10 @@ void replay_tests(Suite *suite)
         matches_when_one_rank_stops_recording_earlier, a_kernel_without_a_group_takes_its_streams,
         peers_of_sends_can_be_ranks_within_the_group, a_pipeline_is_matched_by_its_peers_across_skewed_clocks,
         kernels_queued_before_the_recording_do_not_set_the_clocks, groups_that_are_not_named_do_not_wait_for_each_other,
-        matches_what_a_cut_file_has_kept, a_rank_that_shows_no_collective_does_not_part_the_others,
-        finds_a_groups_ranks_in_whatever_was_recorded, grows_a_job_from_one_ranks_trace, moves_kernels_to_another_gpu,
-        schedules_say_what_they_assume, any_profile_replays_without_a_cycle);
+        stages_that_name_no_group_are_not_taken_for_skewed_clocks, matches_what_a_cut_file_has_kept,
+        a_rank_that_shows_no_collective_does_not_part_the_others, finds_a_groups_ranks_in_whatever_was_recorded,
+        grows_a_job_from_one_ranks_trace, moves_kernels_to_another_gpu, schedules_say_what_they_assume,
+        any_profile_replays_without_a_cycle);
     add_reference_tests(suite, halving_exposed_communication_gains_half_its_transfer_time,
                         estimated_collectives_give_the_recorded_spans, what_ifs_move_what_depends_on_them_and_no_more,
                         an_nsight_export_replays_to_its_spans);

@@ -150,24 +150,28 @@ static void set_clocks(const Clocks *clocks)
         origin = origin == CS_NONE ? start : origin;
         if (root != index)
             rank->clock_ns = cs_profile_rank(clocks->profile, root)->clock_ns + offset;
-        else if (ABS(start - origin) > MOST_SKEW_NS)
-            rank->clock_ns = origin - start;
+        else
+            rank->clock_ns = ABS(start - origin) > MOST_SKEW_NS ? origin - start : 0;
     }
 }
 
-void cs_alignment_run(CsProfile *profile, const GArray *lanes)
+void cs_alignment_pair_calls(const GArray *lanes)
 {
-    g_autofree int *parent = g_new(int, profile->ranks->len);
-    g_autofree gint64 *offset = g_new0(gint64, profile->ranks->len);
-    Clocks clocks = {profile, parent, offset};
-    for (int rank = 0; rank < (int)profile->ranks->len; rank++)
-        parent[rank] = rank;
     for (guint index = 0; index < lanes->len; index++) {
         const CsLane *lane = &g_array_index(lanes, CsLane, index);
         for (guint i = 1; i < lane->members->len && !lane->solitary; i++)
             cs_lane_member(lane, i)->shift = find_shift(cs_lane_member(lane, 0), cs_lane_member(lane, i));
     }
-    for (int evidence = COLLECTIVE; evidence < NOTHING; evidence++)
+}
+
+void cs_alignment_set_clocks(CsProfile *profile, const GArray *lanes, gboolean guesses)
+{
+    g_autofree int *parent = cs_ints_filled((int)profile->ranks->len, 0);
+    g_autofree gint64 *offset = g_new0(gint64, profile->ranks->len);
+    Clocks clocks = {profile, parent, offset};
+    for (int rank = 0; rank < (int)profile->ranks->len; rank++)
+        parent[rank] = rank;
+    for (int evidence = COLLECTIVE; evidence <= (guesses ? GUESS : MESSAGE); evidence++)
         for (guint index = 0; index < lanes->len; index++)
             link_members(&clocks, &g_array_index(lanes, CsLane, index), (Evidence)evidence);
     set_clocks(&clocks);

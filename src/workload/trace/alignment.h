@@ -7,5 +7,8 @@
 
 #include "workload/trace/lanes.h"
 
-/* Sets each member's `shift` and each rank's `clock_ns`. */
-void cs_alignment_run(CsProfile *profile, const GArray *lanes);
+/* Sets each member's `shift`. */
+void cs_alignment_pair_calls(const GArray *lanes);
+
+/* Sets each rank's `clock_ns`. Without `guesses`, calls for which cs_lane_is_guess holds are not used. */
+void cs_alignment_set_clocks(CsProfile *profile, const GArray *lanes, gboolean guesses);

@@ -148,13 +148,28 @@ static void admit(CsProfile *profile, const CsExchange *exchange, gint64 *latest
     g_array_append_vals(profile->exchanges, exchange, 1);
 }
 
+/* Returns whether a quarter of the kernels or more have joined others. */
+static gboolean match_lanes(CsProfile *profile, const GArray *lanes, gboolean guesses, GArray *exchanges)
+{
+    cs_alignment_set_clocks(profile, lanes, guesses);
+    for (guint index = 0; index < lanes->len; index++)
+        match_lane(profile, &g_array_index(lanes, CsLane, index), exchanges);
+    gint64 joined = 0, apart = 0;
+    for (guint i = 0; i < exchanges->len; i++) {
+        const CsExchange *exchange = &g_array_index(exchanges, CsExchange, i);
+        *(exchange->match == CS_MATCH_CUT ? &apart : &joined) += exchange->count;
+    }
+    return 3 * joined >= apart;
+}
+
 void cs_matching_run(CsProfile *profile)
 {
     g_autoptr(GArray) lanes = cs_lanes_find(profile);
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(CsExchange));
-    cs_alignment_run(profile, lanes);
-    for (guint index = 0; index < lanes->len; index++)
-        match_lane(profile, &g_array_index(lanes, CsLane, index), found);
+    cs_alignment_pair_calls(lanes);
+    /* Where few kernels find their peers, the guesses were of different groups, and have set the clocks wrongly. */
+    if (!match_lanes(profile, lanes, TRUE, found))
+        match_lanes(profile, lanes, FALSE, g_array_set_size(found, 0));
     g_array_sort(found, compare_ends);
     g_autofree gint64 *latest = g_new0(gint64, profile->ranks->len);
     profile->exchanges = g_array_new(FALSE, FALSE, sizeof(CsExchange));
