@@ -8,12 +8,12 @@ value() {
     "$collsim" query "$1" --format csv | tail -n +2 | tr -d '"\r'
 }
 
-# A row for the last batch of runs.
+# A row for the runs of the last command.
 row() {
-    local last="from runs where batch = (select max(batch) from runs)"
+    local last="from results where study_id = (select max(id) from studies)"
     printf '| %s | ' "$1"
     value "select printf('%.2f / %.2f%s |', step_time_us / 1e3, peak_memory_bytes / 1073741824.0,
-        iif(fits, '', ' ✗')) as cell $last order by id" | tr '\n' ' '
+        iif(fits, '', ' ✗')) as cell $last order by position" | tr '\n' ' '
     value "select printf('%.2f | %.1f%% |', lower_bound_us / 1e3, 100 * above_bound) $last and schedule = 'best'"
 }
 
