@@ -31,6 +31,9 @@ chain_exposure: {ll: &exposure [0.01, 0.2, 1], ll128: *exposure, simple: *exposu
 # The share of a link's data-sheet rate that the payload reaches in a long transfer.
 nvlink_share: {volta: &nvlink [0.6, 0.8, 0.95], ampere: *nvlink, hopper: *nvlink, blackwell: *nvlink}
 nvls_share: {volta: &nvls [0.4, 0.65, 0.95], ampere: *nvls, hopper: *nvls, blackwell: *nvls}
+# A rank's own part of an all-gather or a reduce-scatter crosses no link, but the ring spends a step on it. This is that
+# step's length against one that sends over NVLink.
+own_part_step: [0.03, 0.25, 1]
 pcie_share: [0.3, 0.7, 0.9]        # in one direction between two GPUs
 # Of that, when every GPU sends and receives at once. The traffic crosses host memory, which is as old as the PCIe.
 pcie_duplex_share: {up_to_gen3: &duplex [0.25, 0.65, 1], from_gen4: *duplex}

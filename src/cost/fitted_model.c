@@ -31,6 +31,8 @@ static void count_hops(CsFittedShape *shape, const CsPlacement *placement, CsCol
         if (shape->chain) {
             shape->network_depth = MAX(1, shape->network_hops);
             shape->local_depth = sqrt(1 + shape->local_hops);
+        } else if (collective != CS_ALL_REDUCE) {
+            shape->ring_steps = placement->ranks - 1;
         }
         break;
     case CS_TREE:
@@ -185,7 +187,10 @@ static double local_us(const CsFittedParams *params, const CsFittedShape *shape,
         channel /= params->latency_scale[shape->generation];
 
     busy_us[CS_LINK_INTRA] = shape->intra_us / share;
-    return fmax(with_ramp(busy_us[CS_LINK_INTRA], ramp * shape->local_depth, params->local_onset_us),
+    double steps_us = busy_us[CS_LINK_INTRA];
+    if (shape->ring_steps > 0 && !shape->pcie)
+        steps_us *= 1 + params->own_part_step / shape->ring_steps;
+    return fmax(with_ramp(steps_us, ramp * shape->local_depth, params->local_onset_us),
                 shape->channel_bytes / (1e3 * channel));
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     gboolean pcie, duplex, crowded, across;
     double local_hops, network_hops;   /* on the way of the first byte */
     double local_depth, network_depth; /* the hops that a pipeline has to fill */
+    double ring_steps;                 /* that send, in a ring's all-gather or reduce-scatter; else 0 */
     double nvls_doublings;             /* of the ranks in a domain, beyond the 8 of one board */
     double peers;                      /* that a rank exchanges messages with */
     double rounds;                     /* of latency, for coalesced calls */

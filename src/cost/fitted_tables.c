@@ -24,6 +24,7 @@ const CsParamGroup cs_fitted_param_groups[] = {
     GROUP(chain_exposure, cs_protocol_names),
     GROUP(nvlink_share, cs_generation_names),
     GROUP(nvls_share, cs_generation_names),
+    GROUP(own_part_step, NULL),
     GROUP(pcie_share, NULL),
     GROUP(pcie_duplex_share, host_names),
     GROUP(pcie_crowd_share, NULL),
@@ -45,7 +46,6 @@ const CsParamGroup cs_fitted_param_groups[] = {
     GROUP(ring_ramp_hops, cs_protocol_names),
     GROUP(chain_ramp_scale, NULL),
     GROUP(tree_ramp_hops, cs_protocol_names),
-
     GROUP(local_onset_us, NULL),
     GROUP(network_onset_us, NULL),
     GROUP(shot_launch_us, NULL),

@@ -16,7 +16,7 @@ typedef struct {
     double nvlink_hop_us[CS_PROTOCOL_COUNT], pcie_hop_us[CS_PROTOCOL_COUNT];
     double fabric_hop_us[CS_FABRIC_COUNT], simple_trips, proxy_hop_us[CS_PROTOCOL_COUNT];
     double nvls_us, p2p_launch_us, p2p_peer_us, chain_exposure[CS_PROTOCOL_COUNT];
-    double nvlink_share[CS_GENERATION_COUNT], nvls_share[CS_GENERATION_COUNT];
+    double nvlink_share[CS_GENERATION_COUNT], nvls_share[CS_GENERATION_COUNT], own_part_step;
     double pcie_share, pcie_duplex_share[CS_HOST_KINDS], pcie_crowd_share;
     double fabric_share[CS_FABRIC_COUNT], network_tree_share, network_p2p_share, congestion, nvls_congestion, link_norm;
     double channel_gb_per_s[CS_PROTOCOL_COUNT], network_channel_gb_per_s[CS_PROTOCOL_COUNT];

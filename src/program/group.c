@@ -37,7 +37,7 @@ CsGroup cs_group_numbered(CsArena *arena, const char *name, const int *communica
             group.members[communicator * size + filled[communicator]++] = rank;
     }
     int stride = size > 1 ? group.members[1] - group.members[0] : 1;
-    gboolean regular = size * communicators == world && world % ((gint64)size * stride) == 0;
+    gboolean regular = size > 0 && size * communicators == world && world % ((gint64)size * stride) == 0;
     for (int i = 0; regular && i < world; i++)
         regular = group.members[i] / stride % size == i % size &&
                   (i % size == 0 || group.members[i] == group.members[i - 1] + stride);

@@ -58,6 +58,15 @@ START_TEST(two_nodes_are_no_faster_than_one)
 }
 END_TEST
 
+START_TEST(a_pair_pays_for_its_own_half)
+{
+    /* An all-reduce sends twice the bytes, but on two H100s it is measured at only 1.5 to 1.6 times the time. */
+    double whole = time_of(h100(2, ""), CS_ALL_REDUCE, 256 * CS_MIB);
+    assert_near(whole / time_of(h100(2, ""), CS_ALL_GATHER, 256 * CS_MIB), 1.61, 0.1);
+    assert_near(whole / time_of(h100(2, ""), CS_REDUCE_SCATTER, 256 * CS_MIB), 1.51, 0.1);
+}
+END_TEST
+
 START_TEST(a_large_all_to_all_is_bound_by_one_nic)
 {
     double wire = CS_GIB * (2040.0 / 2048) / 50e3, time = time_of(h100(2048, ""), CS_ALL_TO_ALL, CS_GIB);
@@ -189,7 +198,7 @@ END_TEST
 void fitted_tests(Suite *suite)
 {
     add_unit_tests(suite, tiny_calls_cost_latency_alone, odd_group_sizes_are_in_line_with_their_neighbours,
-                   has_no_cliff_at_a_round_size, two_nodes_are_no_faster_than_one,
+                   has_no_cliff_at_a_round_size, a_pair_pays_for_its_own_half, two_nodes_are_no_faster_than_one,
                    a_large_all_to_all_is_bound_by_one_nic, a_group_wider_than_a_node_crosses_the_network,
                    feels_the_narrowest_link, a_rack_has_about_a_boards_bus_bandwidth, prices_custom_and_coalesced_calls,
                    says_how_far_to_trust_it, no_link_beats_its_rate_and_time_never_falls);
