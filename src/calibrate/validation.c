@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/statistics.h"
+
 typedef struct {
     const CsSurvey *survey;
     const GArray *samples;
@@ -42,6 +44,26 @@ static gboolean passes(const CsSurvey *survey, guint point, CsPointFilter filter
            (!filter.large || cs_survey_point(survey, point)->call.size_bytes >= CS_LARGE_CALL);
 }
 
+double cs_validation_error(const CsSurvey *survey, const double *predicted, CsPointFilter filter, int *clusters)
+{
+    g_autoptr(GArray) misses = cs_statistics_new();
+    double total = 0;
+    *clusters = 0;
+    for (int cluster = 0; cluster < (int)survey->clusters->len; cluster++) {
+        g_array_set_size(misses, 0);
+        for (guint i = 0; i < survey->points->len; i++) {
+            double miss = isnan(predicted[i]) ? 1 : fabs(predicted[i] / cs_survey_point(survey, i)->time_us - 1);
+            if (cs_survey_sweep_of(survey, i)->cluster == cluster && passes(survey, i, filter))
+                g_array_append_val(misses, miss);
+        }
+        if (!misses->len)
+            continue;
+        total += cs_statistics_quantile(misses, 0.5);
+        ++*clusters;
+    }
+    return *clusters ? total / *clusters : NAN;
+}
+
 typedef struct {
     double value, weight;
 } Weighted;
@@ -49,29 +71,6 @@ typedef struct {
 static int compare_values(gconstpointer a, gconstpointer b)
 {
     return CS_COMPARE(((const Weighted *)a)->value, ((const Weighted *)b)->value);
-}
-
-double cs_validation_error(const CsSurvey *survey, const double *predicted, CsPointFilter filter, int *clusters)
-{
-    g_autoptr(GArray) misses = g_array_new(FALSE, FALSE, sizeof(Weighted));
-    double total = 0;
-    *clusters = 0;
-    for (int cluster = 0; cluster < (int)survey->clusters->len; cluster++) {
-        g_array_set_size(misses, 0);
-        for (guint i = 0; i < survey->points->len; i++) {
-            Weighted miss = {isnan(predicted[i]) ? 1 : fabs(predicted[i] / cs_survey_point(survey, i)->time_us - 1), 1};
-            if (cs_survey_sweep_of(survey, i)->cluster == cluster && passes(survey, i, filter))
-                g_array_append_val(misses, miss);
-        }
-        if (!misses->len)
-            continue;
-        g_array_sort(misses, compare_values);
-        total += (g_array_index(misses, Weighted, (misses->len - 1) / 2).value +
-                  g_array_index(misses, Weighted, misses->len / 2).value) /
-                 2;
-        ++*clusters;
-    }
-    return *clusters ? total / *clusters : NAN;
 }
 
 /* The 10th and 90th percentiles of measured over predicted, in which every cluster has the same weight. */
