@@ -13,7 +13,8 @@ typedef struct {
 typedef struct {
     CsReading *reading;
     GArray *open;
-    GHashTable *ports, *hosts;
+    GHashTable *ports;
+    char *first_host;
     int gpus, gpus_on_switch, links, skeleton_nics, nics_on_switch, cpus;
     gboolean has_gpu_details, in_first_gpu, other_host;
 } Parser;
@@ -65,9 +66,9 @@ static void open_cpu(Parser *parser, const char **names, const char **values)
 {
     /* A dump of an NVLink domain holds several hosts; the first stands for all. */
     const char *host = attribute(names, values, "host_hash"), *vendor = attribute(names, values, "vendor");
-    if (!g_hash_table_size(parser->hosts))
-        g_hash_table_add(parser->hosts, g_strdup(host));
-    parser->other_host = !g_hash_table_contains(parser->hosts, host);
+    if (!parser->first_host)
+        parser->first_host = g_strdup(host);
+    parser->other_host = strcmp(host, parser->first_host) != 0;
     parser->cpus += !parser->other_host;
     if (!strcmp(attribute(names, values, "arch"), "arm64"))
         parser->reading->cpu = CS_CPU_ARM;
@@ -158,12 +159,14 @@ gboolean cs_reading_parse_xml(const char *text, CsReading *reading, GError **err
     static const GMarkupParser callbacks = {.start_element = start_element, .end_element = end_element};
     g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(Device));
     g_autoptr(GHashTable) ports = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_array_set_clear_func(open, device_clear);
-    Parser parser = {reading, open, ports, .hosts = hosts};
+    Parser parser = {reading, open, ports};
     g_autoptr(GMarkupParseContext) context = g_markup_parse_context_new(&callbacks, 0, &parser, NULL);
     g_autoptr(GError) cause = NULL;
-    if (!g_markup_parse_context_parse(context, text, -1, &cause) || !g_markup_parse_context_end_parse(context, &cause))
+    gboolean parsed =
+        g_markup_parse_context_parse(context, text, -1, &cause) && g_markup_parse_context_end_parse(context, &cause);
+    g_free(parser.first_host);
+    if (!parsed)
         return cs_fail(error, "%s", cause->message);
     reading->gpus = parser.gpus;
     reading->gpus_per_switch = parser.gpus_on_switch;
