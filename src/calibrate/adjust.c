@@ -42,13 +42,11 @@ static gboolean adjust_collectives(CsCostModel *model, const CsMeasurements *mea
     if (!cs_fitted_priors_load(&priors, error))
         return FALSE;
     model->fitted.params = cs_fit_adjust(&priors, &model->fitted.params, samples);
-    g_autoptr(GArray) curves = g_array_new(FALSE, FALSE, sizeof(CsCurve));
-    cs_curves_fit(model, &sweeps, curves);
-    g_array_append_vals(model->calibration.curves, curves->data, curves->len);
+    cs_curves_fit(model, &sweeps);
     return TRUE;
 }
 
-static gboolean adjust_kernels(CsCostModel *model, const CsMeasurements *measurements, GError **error)
+static void adjust_kernels(CsCostModel *model, const CsMeasurements *measurements, const CsKernelPriors *priors)
 {
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(CsKernelPoint));
     for (guint i = 0; i < measurements->rows->len && points->len < 4 * MOST_SAMPLES; i++) {
@@ -56,7 +54,7 @@ static gboolean adjust_kernels(CsCostModel *model, const CsMeasurements *measure
         if (row->kind == CS_MEASURED_KERNEL && !row->left_out)
             g_array_append_vals(points, &(CsKernelPoint){cs_pricing_kernel(&row->probe), row->time_us}, 1);
     }
-    return cs_kernel_fit(&model->kernels, &model->topology->gpu, points, error);
+    cs_kernel_fit(&model->kernels, *priors, &model->topology->gpu, points);
 }
 
 typedef struct {
@@ -92,7 +90,7 @@ static void evaluate_overlaps(const double *values, double *misses, gconstpointe
 
 #define SLOWDOWN_OF(tables) ((const double[]){(tables).sms_per_channel, (tables).memory_weight, (tables).most_taken})
 
-static gboolean adjust_slowdown(CsCostModel *model, const CsMeasurements *measurements, GError **error)
+static void adjust_slowdown(CsCostModel *model, const CsMeasurements *measurements, const CsKernelPriors *priors)
 {
     g_autoptr(GArray) overlaps = g_array_new(FALSE, FALSE, sizeof(Overlap));
     for (guint i = 0; i < measurements->rows->len && overlaps->len < MOST_SAMPLES; i++) {
@@ -102,15 +100,12 @@ static gboolean adjust_slowdown(CsCostModel *model, const CsMeasurements *measur
             !isnan(cs_pricing_predict(model, overlap.row, &way, &overlap.load)))
             g_array_append_val(overlaps, overlap);
     }
-    CsKernelPriors priors;
-    if (!cs_kernel_priors_load(&priors, error))
-        return FALSE;
     double values[SLOWDOWN_PARAMS];
     CsRegression regression = {SLOWDOWN_PARAMS,
                                (int)overlaps->len,
-                               SLOWDOWN_OF(priors.least),
+                               SLOWDOWN_OF(priors->least),
                                SLOWDOWN_OF(model->kernels),
-                               SLOWDOWN_OF(priors.most),
+                               SLOWDOWN_OF(priors->most),
                                .pull = 0.02,
                                .scale = 0.1,
                                evaluate_overlaps,
@@ -118,14 +113,15 @@ static gboolean adjust_slowdown(CsCostModel *model, const CsMeasurements *measur
                                .by_ratio = TRUE};
     cs_regression_run(&regression, values);
     set_slowdown(&model->kernels, values);
-    return TRUE;
 }
 
 CsCostModel *cs_adjust(const CsMeasurements *measurements, const CsTopology *topology, GError **error)
 {
     g_autoptr(CsCostModel) model = cs_cost_model_new(topology, NULL, error);
-    return model && adjust_collectives(model, measurements, error) && adjust_kernels(model, measurements, error) &&
-                   adjust_slowdown(model, measurements, error)
-               ? g_steal_pointer(&model)
-               : NULL;
+    CsKernelPriors priors;
+    if (!model || !adjust_collectives(model, measurements, error) || !cs_kernel_priors_load(&priors, error))
+        return NULL;
+    adjust_kernels(model, measurements, &priors);
+    adjust_slowdown(model, measurements, &priors);
+    return g_steal_pointer(&model);
 }

@@ -111,7 +111,7 @@ static void add_curve(GArray *curves, const Knot *knots, guint count)
     g_array_append_val(curves, curve);
 }
 
-void cs_curves_fit(CsCostModel *model, const CsSweeps *sweeps, GArray *curves)
+void cs_curves_fit(CsCostModel *model, const CsSweeps *sweeps)
 {
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Knot));
     for (guint i = 0; i < sweeps->points->len; i++)
@@ -121,6 +121,6 @@ void cs_curves_fit(CsCostModel *model, const CsSweeps *sweeps, GArray *curves)
     for (guint first = 0, end = 0; first < all->len; first = end) {
         while (end < all->len && !compare_curves(&knots[first], &knots[end]))
             end++;
-        add_curve(curves, knots + first, end - first);
+        add_curve(model->calibration.curves, knots + first, end - first);
     }
 }

@@ -4,5 +4,5 @@
 #include "calibrate/sweeps.h"
 #include "cost/estimator.h"
 
-/* Appends to an array of CsCurve. The model has the fitted tables and no curves, and can run every point. */
-void cs_curves_fit(CsCostModel *model, const CsSweeps *sweeps, GArray *curves);
+/* Gives the model its curves. It has the fitted tables and no curves yet, and can run every point. */
+void cs_curves_fit(CsCostModel *model, const CsSweeps *sweeps);

@@ -10,13 +10,6 @@ typedef struct {
     const GArray *points;
 } Measured;
 
-double cs_kernel_fit_predict(const CsKernelTables *tables, const CsGpu *gpu, const CsKernelPoint *point)
-{
-    CsKernel kernel = point->kernel;
-    kernel.launcher = CS_BENCHMARK;
-    return cs_kernel_time_us(tables, gpu, &kernel);
-}
-
 static void evaluate(const double *values, double *misses, gconstpointer data)
 {
     const Measured *measured = data;
@@ -24,15 +17,12 @@ static void evaluate(const double *values, double *misses, gconstpointer data)
     memcpy(&tables, values, sizeof tables);
     for (guint i = 0; i < measured->points->len; i++) {
         const CsKernelPoint *point = &g_array_index(measured->points, CsKernelPoint, i);
-        misses[i] = log(cs_kernel_fit_predict(&tables, measured->gpu, point) / point->time_us);
+        misses[i] = log(cs_kernel_time_us(&tables, measured->gpu, &point->kernel) / point->time_us);
     }
 }
 
-gboolean cs_kernel_fit(CsKernelTables *tables, const CsGpu *gpu, const GArray *points, GError **error)
+void cs_kernel_fit(CsKernelTables *tables, CsKernelPriors priors, const CsGpu *gpu, const GArray *points)
 {
-    CsKernelPriors priors;
-    if (!cs_kernel_priors_load(&priors, error))
-        return FALSE;
     priors.usual = *tables;
     CsRegression regression = {CS_KERNEL_PARAMS,
                                (int)points->len,
@@ -45,5 +35,4 @@ gboolean cs_kernel_fit(CsKernelTables *tables, const CsGpu *gpu, const GArray *p
                                &(Measured){gpu, points},
                                .by_ratio = TRUE};
     cs_regression_run(&regression, cs_params_array(tables));
-    return TRUE;
 }

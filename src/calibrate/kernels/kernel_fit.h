@@ -4,11 +4,9 @@
 #include "cost/kernel.h"
 
 typedef struct {
-    CsKernel kernel; /* its launcher is not read */
+    CsKernel kernel;
     double time_us;
 } CsKernelPoint;
 
-/* Moves `tables` as far as an array of CsKernelPoint supports. */
-gboolean cs_kernel_fit(CsKernelTables *tables, const CsGpu *gpu, const GArray *points, GError **error);
-
-double cs_kernel_fit_predict(const CsKernelTables *tables, const CsGpu *gpu, const CsKernelPoint *point);
+/* Moves `tables` as far as an array of CsKernelPoint supports, within the bounds of `priors`. */
+void cs_kernel_fit(CsKernelTables *tables, CsKernelPriors priors, const CsGpu *gpu, const GArray *points);
