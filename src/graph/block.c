@@ -7,14 +7,6 @@ void cs_instance_clear(CsInstance *instance)
     g_clear_pointer(&instance->now, g_free);
 }
 
-static CsSpan renumber(const CsInstance *instance, CsGraph *graph, CsSpan old)
-{
-    int *items = old.length ? cs_arena_array(graph->arena, int, old.length) : NULL;
-    for (int i = 0; i < old.length; i++)
-        items[i] = instance->now[old.items[i]];
-    return (CsSpan){items, old.length};
-}
-
 static const char *join(CsGraph *graph, const char *prefix, const char *name)
 {
     char *joined = cs_arena_alloc(graph->arena, strlen(prefix) + strlen(name) + 1);
@@ -41,8 +33,8 @@ int cs_instance_advance(CsInstance *instance, CsGraph *graph, const int *ports)
         int index = instance->now[instance->next] = cs_graph_add(graph, node);
         CsNode *copy = cs_graph_node(graph, index);
         copy->name = join(graph, instance->prefix, node->name);
-        copy->inputs = renumber(instance, graph, node->inputs);
-        copy->after = renumber(instance, graph, node->after);
+        copy->inputs = cs_graph_renumber(graph, node->inputs, instance->now);
+        copy->after = cs_graph_renumber(graph, node->after, instance->now);
         copy->kernel += node->kernel ? instance->kernels : 0;
         copy->output = FALSE;
         result = node->output ? index : result;

@@ -67,6 +67,14 @@ CsSpan cs_graph_span(CsGraph *graph, const int *items, int length)
     return (CsSpan){length ? cs_arena_copy(graph->arena, items, sizeof(int) * (gsize)length) : NULL, length};
 }
 
+CsSpan cs_graph_renumber(CsGraph *graph, CsSpan old, const int *now)
+{
+    int *items = old.length ? cs_arena_array(graph->arena, int, old.length) : NULL;
+    for (int i = 0; i < old.length; i++)
+        items[i] = now[old.items[i]];
+    return (CsSpan){items, old.length};
+}
+
 int cs_graph_add_copy(CsGraph *graph, const CsNode *origin, int target, int source)
 {
     CsNode copy = cs_node_derive(graph, origin, "copy_", CS_NONE, cs_graph_node(graph, target)->type);

@@ -85,6 +85,9 @@ int cs_graph_add(CsGraph *graph, const CsNode *node);
 int cs_graph_add_copy(CsGraph *graph, const CsNode *origin, int target, int source);
 CsSpan cs_graph_span(CsGraph *graph, const int *items, int length);
 
+/* A new span that has `now[node]` for each node of `old`. */
+CsSpan cs_graph_renumber(CsGraph *graph, CsSpan old, const int *now);
+
 /* CS_NONE if there is no group of that name. */
 int cs_graph_find_group(const CsGraph *graph, const char *name);
 

@@ -19,21 +19,11 @@ void cs_rewrite_end(CsRewrite *rewrite)
     g_free(rewrite->now);
 }
 
-static CsSpan renumber(CsRewrite *rewrite, CsSpan old)
-{
-    if (!old.length)
-        return old;
-    int *items = cs_arena_array(rewrite->graph->arena, int, old.length);
-    for (int i = 0; i < old.length; i++)
-        items[i] = rewrite->now[old.items[i]];
-    return (CsSpan){items, old.length};
-}
-
 CsNode cs_rewrite_take(CsRewrite *rewrite, int old)
 {
     CsNode node = *cs_graph_node(rewrite->old, old);
-    node.inputs = renumber(rewrite, node.inputs);
-    node.after = renumber(rewrite, node.after);
+    node.inputs = cs_graph_renumber(rewrite->graph, node.inputs, rewrite->now);
+    node.after = cs_graph_renumber(rewrite->graph, node.after, rewrite->now);
     node.output = FALSE;
     return node;
 }

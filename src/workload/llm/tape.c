@@ -51,11 +51,8 @@ gboolean cs_tape_is_dropped(const CsTape *tape, int node)
 static void replay(CsTape *tape, int node)
 {
     CsNode copy = *cs_graph_node(tape->graph, node);
-    int *inputs = cs_arena_array(tape->graph->arena, int, copy.inputs.length);
-    for (int i = 0; i < copy.inputs.length; i++)
-        inputs[i] = tape->again[copy.inputs.items[i]];
     copy.name = cs_llm_name(tape->graph, copy.name, "again");
-    copy.inputs.items = inputs;
+    copy.inputs = cs_graph_renumber(tape->graph, copy.inputs, tape->again);
     copy.output = FALSE;
     tape->again[node] = cs_graph_add(tape->graph, &copy);
 }
