@@ -37,10 +37,9 @@ static int find_outer(const CsGraph *graph, int inner, const CsLists *users, con
     return nested && writes_before[inner] == writes_before[outer] ? outer : CS_NONE;
 }
 
-static int *find_outers(const CsGraph *graph)
+static int *find_outers(const CsGraph *graph, const CsLists *users)
 {
     int count = cs_graph_length(graph), *outers = cs_ints_filled(count, CS_NONE);
-    g_auto(CsLists) users = cs_graph_users(graph);
     g_autofree int *writes_before = cs_ints_filled(count, 0), *followed = cs_ints_filled(count, FALSE);
     for (int i = 0; i < count; i++) {
         writes_before[i + 1] = writes_before[i] + cs_graph_node(graph, i)->in_place;
@@ -50,8 +49,8 @@ static int *find_outers(const CsGraph *graph)
     /* The inner result's other users will read a view of the outer one, so neither may be written to later. */
     g_autofree int *roots = cs_storage_roots(graph), *written = cs_storage_written(graph, roots);
     for (int i = count - 1; i >= 0; i--) {
-        int outer = followed[i] ? CS_NONE : find_outer(graph, i, &users, writes_before);
-        gboolean shared = cs_lists_get(&users, i).length > 1 || cs_graph_node(graph, i)->output;
+        int outer = followed[i] ? CS_NONE : find_outer(graph, i, users, writes_before);
+        gboolean shared = cs_lists_get(users, i).length > 1 || cs_graph_node(graph, i)->output;
         if (outer != CS_NONE && !(shared && (written[i] || written[outer] || outers[outer] != CS_NONE)))
             outers[i] = outer;
     }
@@ -61,10 +60,10 @@ static int *find_outers(const CsGraph *graph)
 const CsScatterChain **cs_scatter_fuse(CsGraph *graph)
 {
     int count = cs_graph_length(graph);
-    g_autofree int *outers = find_outers(graph), *sources = cs_ints_filled(count, CS_NONE);
+    g_auto(CsLists) users = cs_graph_users(graph);
+    g_autofree int *outers = find_outers(graph, &users), *sources = cs_ints_filled(count, CS_NONE);
     g_autofree const CsScatterChain **old_chains = g_new0(const CsScatterChain *, count + 1);
     const CsScatterChain **chains = g_new0(const CsScatterChain *, 2 * (gsize)count + 1);
-    g_auto(CsLists) users = cs_graph_users(graph);
     g_auto(CsRewrite) rewrite = cs_rewrite_begin(graph);
     for (int i = 0; i < count; i++) {
         const CsNode *old = cs_graph_node(rewrite.old, i);
