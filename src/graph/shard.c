@@ -146,16 +146,22 @@ static gboolean shard_node(Pass *pass, int index, GError **error)
     return TRUE;
 }
 
+static CsSpan list_mesh_ranks(CsGraph *graph)
+{
+    int covered = cs_graph_group(graph, 0)->size * cs_graph_group(graph, 0)->communicators;
+    if (covered >= graph->world)
+        return (CsSpan){0};
+    int *ranks = cs_arena_array(graph->arena, int, covered);
+    for (int rank = 0; rank < covered; rank++)
+        ranks[rank] = rank;
+    return (CsSpan){ranks, covered};
+}
+
 static gboolean shard(CsGraph *graph, const CsPassContext *context, GError **error)
 {
     g_autofree const CsSharding **shardings = g_new0(const CsSharding *, cs_graph_length(graph) + 1);
     g_auto(CsRewrite) rewrite = cs_rewrite_begin(graph);
-    Pass pass = {&rewrite, cs_mover_new(graph, context), .shardings = shardings};
-    int covered = cs_graph_group(graph, 0)->size * cs_graph_group(graph, 0)->communicators;
-    int *ranks = cs_arena_array(graph->arena, int, covered < graph->world ? covered : 0);
-    for (; pass.mesh_ranks.length < covered && covered < graph->world; pass.mesh_ranks.length++)
-        ranks[pass.mesh_ranks.length] = pass.mesh_ranks.length;
-    pass.mesh_ranks.items = ranks;
+    Pass pass = {&rewrite, cs_mover_new(graph, context), shardings, list_mesh_ranks(graph)};
     for (int i = 0; i < cs_graph_length(rewrite.old); i++)
         if (!shard_node(&pass, i, error))
             return FALSE;

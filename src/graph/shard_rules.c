@@ -1,5 +1,7 @@
 #include "graph/shard_rules.h"
 
+#include <string.h>
+
 #include "graph/infer.h"
 
 typedef struct {
@@ -201,9 +203,7 @@ static void add_partial_rules(Builder *builder, const char *text)
 {
     int inputs = builder->rules->inputs;
     while (*text) {
-        int length = 0;
-        while (text[length] && text[length] != ' ')
-            length++;
+        int length = (int)strcspn(text, " ");
         gboolean repeats = text[length - 1] == '*';
         CsShard *rule = repeats || length == 2 * inputs + 1 ? add_rule(builder, shard_of_letter(*text)) : NULL;
         for (int i = 0; rule && i < inputs; i++)
