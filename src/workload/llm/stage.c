@@ -21,7 +21,8 @@ typedef struct {
 static const char phase_letters[] = "FBW";
 static const char *const phase_names[] = {"forward", "backward", "weight_grad"};
 
-GArray *cs_llm_stage_slots(const CsLlmSpec *spec, int rank, CsArena *arena)
+/* The blocks of a pipeline rank, as an array of CsLlmSlot whose names are in `arena`. */
+static GArray *list_slots(const CsLlmSpec *spec, int rank, CsArena *arena)
 {
     GArray *slots = g_array_new(FALSE, FALSE, sizeof(CsLlmSlot));
     for (int stage = 0, first = 0; stage < cs_llm_spec_stages(spec);
@@ -157,7 +158,7 @@ void cs_llm_stage_build(const CsLlmAssembly *llm, int rank, CsGraph *graph)
     const CsLlmSpec *spec = &llm->spec;
     const GArray *turns = g_ptr_array_index(llm->turns, rank);
     int count = (int)turns->len;
-    g_autoptr(GArray) slots = cs_llm_stage_slots(spec, rank, graph->arena);
+    g_autoptr(GArray) slots = list_slots(spec, rank, graph->arena);
     g_autoptr(GArray) visits = g_array_new(FALSE, FALSE, sizeof(CsVisit));
     g_autofree CsInstance *instances = g_new0(CsInstance, (gsize)spec->micro_batches * slots->len);
     g_autofree int *received = cs_ints_filled(count, CS_NONE), *sent = cs_ints_filled(count, CS_NONE);

@@ -14,6 +14,3 @@ typedef struct {
 } CsLlmAssembly;
 
 void cs_llm_stage_build(const CsLlmAssembly *llm, int rank, CsGraph *graph);
-
-/* The blocks of a pipeline rank, as an array of CsLlmSlot (state.h) whose names are in `arena`. */
-GArray *cs_llm_stage_slots(const CsLlmSpec *spec, int rank, CsArena *arena);
