@@ -37,10 +37,8 @@ gboolean cs_job_price(const CsJob *job, const CsRoute *route, const CsCall *call
     return TRUE;
 }
 
-static gboolean price_task(const CsJob *job, const CsRoute *route, const CsTask *task, CsPrice *price, GError **error)
+static gboolean price_fixed(const CsJob *job, const CsRoute *route, const CsTask *task, CsPrice *price, GError **error)
 {
-    if (task->fixed_ns == CS_NONE)
-        return cs_job_price(job, route, &task->call, price, error);
     if (task->recorded) {
         *price = (CsPrice){.ns = task->fixed_ns};
         return TRUE;
@@ -107,14 +105,14 @@ static gboolean calls_equal(const CsCall *a, const CsCall *b)
            a->one_shot == b->one_shot && a->one_way == b->one_way;
 }
 
-static gboolean recall_price(const CsJob *job, Prices *prices, int route, const CsTask *task, CsPrice *price,
-                             GError **error)
+static gboolean price_task(const CsJob *job, Prices *prices, int route, const CsTask *task, CsPrice *price,
+                           GError **error)
 {
-    guint64 at = cs_hash_mix(task->call.collective, (guint64)task->call.size_bytes) % REMEMBERED_PRICES;
     if (task->fixed_ns != CS_NONE)
-        return price_task(job, cs_fold_route(job->fold, route), task, price, error);
+        return price_fixed(job, cs_fold_route(job->fold, route), task, price, error);
+    guint64 at = cs_hash_mix(task->call.collective, (guint64)task->call.size_bytes) % REMEMBERED_PRICES;
     if (prices->route[at] != route + 1 || !calls_equal(&prices->call[at], &task->call)) {
-        if (!price_task(job, cs_fold_route(job->fold, route), task, &prices->price[at], error))
+        if (!cs_job_price(job, cs_fold_route(job->fold, route), &task->call, &prices->price[at], error))
             return FALSE;
         prices->route[at] = route + 1;
         prices->call[at] = task->call;
@@ -147,7 +145,7 @@ static gboolean add_transfer(CsJob *job, Prices *prices, int route_index, const 
     joint.fixed_ns = fixed_ns;
     joint.recorded = recorded;
     CsTransfer transfer = {route_index, .first_task = (int)job->transfer_tasks->len};
-    if (!recall_price(job, prices, route_index, &joint, &transfer.price, error)) {
+    if (!price_task(job, prices, route_index, &joint, &transfer.price, error)) {
         g_prefix_error(error, "%s: ", joint.name);
         return FALSE;
     }
