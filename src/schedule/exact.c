@@ -196,7 +196,7 @@ static void describe(Solver *solver)
 gint64 cs_exact_solve(CsSearch *search, gint64 budget)
 {
     const CsRole *role = cs_program_role(search->job->program, 0);
-    int count = cs_role_length(role), streams = (int)role->connections->len + 1;
+    int count = cs_role_length(role), streams = cs_role_streams(role);
     if (search->order->roles > 1 || !count || count > MOST_TASKS || streams > MOST_STREAMS)
         return 0;
     g_autoptr(GHashTable) seen =

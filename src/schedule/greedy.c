@@ -143,7 +143,7 @@ static void step(Builder *builder)
 void cs_greedy_build(const CsGreedy *greedy, int *order)
 {
     const CsRole *role = greedy->constraints->role;
-    int count = greedy->base.length, streams = (int)role->connections->len + 1;
+    int count = greedy->base.length, streams = cs_role_streams(role);
     g_autofree int *place = cs_order_positions(greedy->base), *blockers = cs_constraints_count(greedy->constraints);
     g_autoptr(CsArena) scratch = cs_arena_new();
     Builder builder = {greedy,
@@ -179,7 +179,7 @@ void cs_greedy_build(const CsGreedy *greedy, int *order)
 gint64 *cs_greedy_tails(const CsConstraints *constraints, const gint64 *ns, CsSpan order, gboolean queued)
 {
     gint64 *tails = g_new0(gint64, order.length + 1);
-    g_autofree gint64 *behind = g_new0(gint64, constraints->role->connections->len + 1);
+    g_autofree gint64 *behind = g_new0(gint64, cs_role_streams(constraints->role));
     for (int i = order.length - 1; i >= 0; i--) {
         int task = order.items[i], stream = cs_role_task(constraints->role, task)->stream;
         gint64 rest = queued && stream != CS_COMPUTE_STREAM ? behind[stream] : 0;
