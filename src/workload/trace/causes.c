@@ -39,22 +39,19 @@ static int compare_events(gconstpointer a, gconstpointer b)
     return x->start != y->start ? CS_COMPARE(x->start, y->start) : CS_COMPARE(x->kind, y->kind);
 }
 
-static void list_ops(const CsProfileRank *rank, GArray *events, CsHeap *ends)
-{
-
-    for (int index = 0; index < (int)rank->ops->len; index++) {
-        const CsGpuOp *op = cs_profile_op(rank, index);
-        CsEvent event = {op->trimmed_start, cs_gpu_op_trimmed_end(op), CS_EVENT_OP, index};
-
-        g_array_append_val(events, event);
-        cs_heap_push(ends, event.end, index);
-    }
-}
-
 static void add_event(GArray *events, gint64 start, gint64 end, CsEventKind kind, int index)
 {
     CsEvent event = {start, MAX(start, end), kind, index};
     g_array_append_val(events, event);
+}
+
+static void list_ops(const CsProfileRank *rank, GArray *events, CsHeap *ends)
+{
+    for (int index = 0; index < (int)rank->ops->len; index++) {
+        const CsGpuOp *op = cs_profile_op(rank, index);
+        add_event(events, op->trimmed_start, cs_gpu_op_trimmed_end(op), CS_EVENT_OP, index);
+        cs_heap_push(ends, cs_gpu_op_trimmed_end(op), index);
+    }
 }
 
 /* The calls before the first op and after the last launch hold nothing up. */
@@ -127,7 +124,8 @@ static gboolean explain_gap(Sweep *sweep, const CsEvent *event, int launch)
         if (cs_profile_op(sweep->rank, event_at(sweep, ended)->index)->kind == CS_GPU_COMM)
             sweep->last_ended[1] = ended;
     }
-    gint64 free_since = binding(sweep) ? release_time(sweep, binding(sweep)) : event_at(sweep, 0)->end;
+    const Cause *last = binding(sweep);
+    gint64 free_since = last ? release_time(sweep, last) : event_at(sweep, 0)->end;
     gint64 gap = event->start - free_since;
     for (int comm = 1; comm >= 0 && gap > NOTICEABLE_NS; comm--) {
         if (sweep->last_ended[comm] == CS_NONE)
