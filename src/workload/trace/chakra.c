@@ -28,18 +28,6 @@ static void graph_free(gpointer data)
     g_free(graph);
 }
 
-CsChakra *cs_chakra_new(void)
-{
-    CsChakra *chakra = g_new(CsChakra, 1);
-    *chakra = (CsChakra){cs_arena_new(),
-                         g_string_chunk_new(1 << 16),
-                         g_ptr_array_new_with_free_func(graph_free),
-                         g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, NULL),
-                         cs_pairs_new(),
-                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
-    return chakra;
-}
-
 /* The bytes that a graph was read from. */
 typedef struct {
     guint64 checksum;
@@ -47,14 +35,25 @@ typedef struct {
     int graph;
 } Content;
 
+static void content_free(gpointer data)
+{
+    Content *content = data;
+    g_bytes_unref(content->bytes);
+    g_free(content);
+}
+
+CsChakra *cs_chakra_new(void)
+{
+    CsChakra *chakra = g_new(CsChakra, 1);
+    *chakra = (CsChakra){g_string_chunk_new(1 << 16), g_ptr_array_new_with_free_func(graph_free),
+                         g_hash_table_new_full(g_int64_hash, g_int64_equal, content_free, NULL), cs_pairs_new(),
+                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
+    return chakra;
+}
+
 void cs_chakra_free(CsChakra *chakra)
 {
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, chakra->by_content);
-    for (gpointer content; g_hash_table_iter_next(&iterator, &content, NULL);)
-        g_bytes_unref(((Content *)content)->bytes);
     g_hash_table_unref(chakra->by_content);
-    cs_arena_unref(chakra->arena);
     g_string_chunk_free(chakra->names);
     g_ptr_array_unref(chakra->graphs);
     g_array_unref(chakra->ranks);
@@ -309,7 +308,7 @@ gboolean cs_chakra_read(CsChakra *chakra, CsInput *input, int rank, GPtrArray *w
         chakra->kept_bytes < MOST_KEPT_BYTES) {
         chakra->kept_bytes += g_bytes_get_size(bytes);
         Content content = {checksum, g_bytes_new(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)), graph};
-        g_hash_table_add(chakra->by_content, cs_arena_copy(chakra->arena, &content, sizeof content));
+        g_hash_table_add(chakra->by_content, g_memdup2(&content, sizeof content));
     }
     return TRUE;
 }

@@ -33,7 +33,6 @@ typedef struct {
 } CsChakraGraph;
 
 typedef struct {
-    CsArena *arena;
     GStringChunk *names;
     GPtrArray *graphs;
     GHashTable *by_content;
