@@ -232,11 +232,8 @@ static void link_events(CsProfile *profile, CsProcess *process, const CsCommFact
 static CsProfileRank *split_off(const CsProcess *process, gint64 device)
 {
     CsProfileRank *rank = g_new(CsProfileRank, 1);
-    *rank = (CsProfileRank){CS_NONE,
-                            device,
-                            .ops = g_array_new(FALSE, FALSE, sizeof(CsGpuOp)),
-                            .calls = g_array_ref(process->calls),
-                            .steps = g_array_ref(process->steps),
+    *rank = (CsProfileRank){CS_NONE, .ops = g_array_new(FALSE, FALSE, sizeof(CsGpuOp)),
+                            .calls = g_array_ref(process->calls), .steps = g_array_ref(process->steps),
                             .stream_ids = g_array_new(FALSE, FALSE, sizeof(gint64))};
     for (guint i = 0; i < process->ops->len; i++) {
         const CsGpuOp *op = &g_array_index(process->ops, CsGpuOp, i);

@@ -86,7 +86,6 @@ typedef struct {
 /* One GPU. Its arrays are sorted by start. */
 typedef struct {
     int rank;
-    gint64 device;
     const char *file;
     GArray *ops, *calls, *steps;
     GArray *stream_ids; /* gint64, ascending */
