@@ -90,3 +90,12 @@ gboolean cs_names_parse(const char *const *names, const char *name, const char *
     g_autofree char *advice = cs_names_advise(names, name);
     return cs_fail(error, "unknown %s \"%s\"; %s", what, name, advice);
 }
+
+int cs_names_intern(GPtrArray *names, const char *name)
+{
+    guint index; /* GLib leaves it undefined when nothing is found */
+    if (g_ptr_array_find_with_equal_func(names, name, g_str_equal, &index))
+        return (int)index;
+    g_ptr_array_add(names, g_strdup(name));
+    return (int)names->len - 1;
+}

@@ -13,3 +13,6 @@ char *cs_names_advise(const char *const *names, const char *name);
 
 /* As cs_names_find, with the error `unknown WHAT "name"; ADVICE`. */
 gboolean cs_names_parse(const char *const *names, const char *name, const char *what, int *index, GError **error);
+
+/* The index of exactly that name in a list that owns its strings. A new name is copied to the end. */
+int cs_names_intern(GPtrArray *names, const char *name);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/csv.h"
+#include "base/names.h"
 #include "base/units.h"
 
 /* Which column goes where in a topology. */
@@ -43,10 +44,7 @@ static gboolean read_sweep(CsSurvey *survey, const CsDoc *row, GHashTable *by_na
     g_array_set_size(survey->sweeps, survey->sweeps->len + 1);
     CsSurveySweep *sweep = &g_array_index(survey->sweeps, CsSurveySweep, survey->sweeps->len - 1);
     g_hash_table_insert(by_name, (gpointer)name, GUINT_TO_POINTER(survey->sweeps->len));
-    guint index = survey->clusters->len;
-    if (!g_ptr_array_find_with_equal_func(survey->clusters, cluster, g_str_equal, &index))
-        g_ptr_array_add(survey->clusters, g_strdup(cluster));
-    sweep->cluster = (int)index;
+    sweep->cluster = cs_names_intern(survey->clusters, cluster);
     sweep->custom = strcmp(cs_fields_text(fields, "library", "nccl"), "nccl") != 0;
     const char *launch = strchr(cs_fields_text(fields, "launch", ""), 'g'); /* t1g8 is nccl-tests' -t 1 -g 8 */
     gint64 gpus = launch && !sweep->custom ? g_ascii_strtoll(launch + 1, NULL, 10) : 0;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/names.h"
+
 void cs_point_free(CsPoint *point)
 {
     g_strfreev(point->assignments);
@@ -49,8 +51,7 @@ GStrv cs_study_keys(const CsStudy *study)
     for (guint i = 0; i < study->points->len; i++) {
         for (char **assignment = cs_study_point(study, i)->assignments; *assignment; assignment++) {
             g_autofree char *key = key_of(*assignment);
-            if (!g_ptr_array_find_with_equal_func(keys, key, g_str_equal, NULL))
-                g_ptr_array_add(keys, g_steal_pointer(&key));
+            cs_names_intern(keys, key);
         }
     }
     g_ptr_array_add(keys, NULL);

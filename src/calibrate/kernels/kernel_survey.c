@@ -5,6 +5,7 @@
 #include "base/catalog.h"
 #include "base/csv.h"
 #include "base/error.h"
+#include "base/names.h"
 #include "base/yaml.h"
 
 typedef struct {
@@ -95,11 +96,8 @@ static gboolean read_row(Known *known, const CsDoc *row, CsSurveyedKernel *point
     const CsGpu *gpu = find_gpu(known, name, error);
     if (!gpu)
         return cs_doc_blame(row, error);
-    guint index = known->series->len;
-    if (!g_ptr_array_find_with_equal_func(known->series, series, g_str_equal, &index))
-        g_ptr_array_add(known->series, g_steal_pointer(&series));
     point->gpu = *gpu;
-    point->series = (int)index;
+    point->series = cs_names_intern(known->series, series);
     return TRUE;
 }
 
