@@ -253,6 +253,8 @@ static gboolean supervise(CsRunner *runner, const CsStudy *study, Queue *queue, 
 /* Returns how many threads the system gave. */
 static guint start_workers(Queue *queue, pthread_t *threads, guint wanted)
 {
+    /* GLib makes a lock for its first error. ThreadSanitizer cannot see that a worker does so safely, so do it here. */
+    g_error_free(g_error_new_literal(CS_ERROR, CS_ERROR_SYSTEM, ""));
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
