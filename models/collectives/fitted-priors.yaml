@@ -8,7 +8,8 @@ launch_us: [2, 7, 20]
 protocol_launch_us: {ll: [0.01, 0.1, 1], ll128: [0.5, 5, 25], simple: [0.5, 5, 25]}
 nvlink_hop_us: {ll: [0.2, 0.7, 2], ll128: [0.4, 1.5, 5], simple: [0.8, 3, 10]}
 pcie_hop_us: {ll: [0.3, 1.2, 5], ll128: [0.6, 2.5, 10], simple: [1.5, 5.5, 20]}
-# How much slower than usual a generation of NVLink GPU is at a launch and a hop.
+# How much slower than usual a generation of NVLink GPU is at a launch and a hop. A GPU on PCIe goes by its clock
+# instead: the figures above are for 1.8 GHz.
 latency_scale: {volta: &scale [0.6, 1, 1.67], ampere: *scale, hopper: *scale, blackwell: *scale}
 # A message between two nodes. Hardware RDMA is quickest; EFA sprays packets and reorders them; TCP needs the CPU.
 fabric_hop_us:
@@ -54,6 +55,9 @@ link_norm: [1.5, 5, 30]            # the times inside and between nodes combine 
 
 # What one channel (one SM) can send, which is the limit when there are few of them.
 channel_gb_per_s: {ll: [1.5, 5, 15], ll128: [5, 15, 45], simple: [10, 25, 60]}
+# Inside a domain, the time on the links and the time in the busiest channel combine as this norm. A channel slows a
+# transfer somewhat before it becomes the limit.
+channel_norm: [1.5, 3, 30]
 network_channel_gb_per_s: {ll: [0.3, 2, 10], ll128: [3, 12, 45], simple: [8, 20, 60]}
 p2p_channel_gb_per_s: [8, 20, 50]
 p2p_network_channel_gb_per_s: [5, 14, 40]
@@ -64,6 +68,8 @@ tree_forward_gb_per_s: [0.3, 3, 30] # at which each level of a tree passes a ste
 # The slow ramp at middle sizes: a transfer of w us takes sqrt(ramp * w) more. Across the network, ramp is this
 # many times the latency of a hop, for each hop that the pipeline has to fill.
 nvlink_ramp_us: {ll: [0.01, 0.5, 20], ll128: [0.1, 3, 60], simple: [0.3, 8, 200]}
+# LL128 moves its lines warp by warp, and in a ring the generations differ in that by more than in their latency.
+ll128_ring_ramp_us: {volta: &ll128 [0.3, 10, 200], ampere: *ll128, hopper: *ll128, blackwell: *ll128}
 nvls_ramp_us: [0.3, 8, 200]
 pcie_ramp_us: [0.01, 0.5, 20]
 ring_ramp_hops: {ll: &ring [0.01, 1, 50], ll128: *ring, simple: *ring}

@@ -2,6 +2,14 @@
 
 const char *const cs_generation_names[] = {"volta", "ampere", "hopper", "blackwell", NULL};
 
+/* Each lane does one multiply and one add a cycle. The bounds keep a made-up peak from implying an absurd clock. */
+static double implied_clock_hz(const CsGpu *gpu)
+{
+    int capability = gpu->compute_capability;
+    double lanes = capability == 60 || (capability >= 70 && capability <= 80) ? 64 : 128;
+    return CLAMP(gpu->fp32_flops / (2 * lanes * gpu->sms), 1e9, 3e9);
+}
+
 void cs_gpu_read(CsGpu *gpu, CsFields *fields)
 {
     cs_fields_require(fields, "compute_capability", "sms", "memory", "memory_bandwidth", NULL);
@@ -19,6 +27,7 @@ void cs_gpu_read(CsGpu *gpu, CsFields *fields)
     gpu->fp32_flops = cs_fields_flops(flops, "fp32", gpu->fp16_flops / 16);
     gpu->tf32_flops = cs_fields_flops(flops, "tf32", gpu->fp32_flops);
     gpu->fp8_flops = cs_fields_flops(flops, "fp8", gpu->fp16_flops);
+    gpu->clock_hz = cs_fields_doc(flops, "fp32") ? implied_clock_hz(gpu) : 0;
 
     CsFields *nvlink = cs_fields_map(fields, "nvlink");
     if (cs_fields_doc(fields, "nvlink"))

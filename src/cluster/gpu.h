@@ -13,7 +13,8 @@ typedef struct {
     int nvlinks;
     double nvlink_bandwidth; /* all links together, one direction */
     int pcie_gen;
-    double watts; /* its power limit; 0 if that is not known */
+    double clock_hz; /* of an SM, as the fp32 peak implies it; 0 if the sheet gives no such peak */
+    double watts;    /* its power limit; 0 if that is not known */
 } CsGpu;
 
 typedef enum {

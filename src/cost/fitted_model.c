@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "cost/nccl_launch.h"
+#include "cost/norm.h"
 
 /* The payload's share of what each protocol sends. */
 static const double payload[CS_PROTOCOL_COUNT] = {0.5, 120.0 / 128, 1};
@@ -14,6 +15,9 @@ static const double ll_step_bytes = 32768;
 
 /* The hop latency at which a channel reaches its listed rate across the network. */
 static const double usual_hop_us = 5;
+
+/* The clock at which a GPU on PCIe has the listed latencies. */
+static const double usual_clock_hz = 1.8e9;
 
 static void count_hops(CsFittedShape *shape, const CsPlacement *placement, CsCollective collective)
 {
@@ -97,6 +101,7 @@ CsFittedShape cs_fitted_shape(const CsCommunicator *comm, const CsCall *call, Cs
         .rounds = (double)cs_div_up(cs_div_up(MAX(1, call->coalesced), comm->tuning.graphs.channels),
                                     algorithm == CS_RING ? 1 : 8),
         .nvls_doublings = fmax(0, log2(placement->ranks_per_domain / 8.0)),
+        .cycle = topology->gpu.clock_hz ? usual_clock_hz / topology->gpu.clock_hz : 1,
         .added_hop_us = (double)topology->network.latency_ns / 1e3,
         .intra_us = 1e6 * traffic.intra / placement->intra_bandwidth,
     };
@@ -141,7 +146,10 @@ double cs_fitted_latency_us(const CsFittedParams *params, const CsFittedShape *s
     if (is_shot(shape))
         return scale * (params->shot_launch_us +
                         params->shot_barrier_us * log2(1 + shape->peers) * (shape->algorithm == CS_TWO_SHOT ? 2 : 1));
-    double local = shape->pcie ? params->pcie_hop_us[shape->protocol] : scale * params->nvlink_hop_us[shape->protocol];
+    /* Launching, polling and fencing take so many cycles, and the cards of one generation differ widely in clock. */
+    if (shape->pcie)
+        scale = shape->cycle;
+    double local = scale * (shape->pcie ? params->pcie_hop_us : params->nvlink_hop_us)[shape->protocol];
     double hops = shape->local_hops * local + shape->network_hops * network_hop_us(params, shape);
     if (shape->chain)
         hops = pow(shape->local_hops + shape->network_hops, params->chain_exposure[shape->protocol]) *
@@ -150,7 +158,7 @@ double cs_fitted_latency_us(const CsFittedParams *params, const CsFittedShape *s
         hops += scale * params->nvls_us;
     hops += shape->peers * params->p2p_peer_us;
     double setup = shape->algorithm == CS_P2P ? params->p2p_launch_us : params->protocol_launch_us[shape->protocol];
-    return (shape->pcie ? 1 : scale) * (params->launch_us + setup) + shape->rounds * hops;
+    return scale * (params->launch_us + setup) + shape->rounds * hops;
 }
 
 /* A pipeline that is cut into the best number of chunks takes this long, where `ramp_us` grows with its depth and
@@ -163,6 +171,18 @@ static double with_ramp(double wire_us, double ramp_us, double onset_us)
 static double pcie_share(const CsFittedParams *params, const CsFittedShape *shape)
 {
     return params->pcie_share * (shape->duplex ? params->pcie_duplex_share[shape->host] : 1);
+}
+
+static double local_ramp_us(const CsFittedParams *params, const CsFittedShape *shape)
+{
+    if (shape->pcie)
+        return params->pcie_ramp_us;
+    if (shape->algorithm == CS_RING && shape->protocol == CS_LL128)
+        return params->ll128_ring_ramp_us[shape->generation];
+    double ramp = is_shot(shape)     ? params->pcie_ramp_us
+                  : uses_nvls(shape) ? params->nvls_ramp_us
+                                     : params->nvlink_ramp_us[shape->protocol];
+    return ramp * params->latency_scale[shape->generation];
 }
 
 static double local_us(const CsFittedParams *params, const CsFittedShape *shape, double *busy_us)
@@ -178,11 +198,6 @@ static double local_us(const CsFittedParams *params, const CsFittedShape *shape,
         share /= 1 + params->nvls_congestion * shape->nvls_doublings;
     double channel =
         shape->algorithm == CS_P2P ? params->p2p_channel_gb_per_s : params->channel_gb_per_s[shape->protocol];
-    double ramp = shape->pcie || is_shot(shape) ? params->pcie_ramp_us
-                  : uses_nvls(shape)            ? params->nvls_ramp_us
-                                                : params->nvlink_ramp_us[shape->protocol];
-    if (!shape->pcie)
-        ramp *= params->latency_scale[shape->generation];
     if (!shape->pcie && shape->protocol == CS_LL) /* LL polls on every word, so latency sets its pace */
         channel /= params->latency_scale[shape->generation];
 
@@ -190,8 +205,8 @@ static double local_us(const CsFittedParams *params, const CsFittedShape *shape,
     double steps_us = busy_us[CS_LINK_INTRA];
     if (shape->ring_steps > 0 && !shape->pcie)
         steps_us *= 1 + params->own_part_step / shape->ring_steps;
-    return fmax(with_ramp(steps_us, ramp * shape->local_depth, params->local_onset_us),
-                shape->channel_bytes / (1e3 * channel));
+    return cs_norm(with_ramp(steps_us, local_ramp_us(params, shape) * shape->local_depth, params->local_onset_us),
+                   shape->channel_bytes / (1e3 * channel), params->channel_norm);
 }
 
 static double network_us(const CsFittedParams *params, const CsFittedShape *shape, double *busy_us)
@@ -230,9 +245,5 @@ double cs_fitted_transfer_us(const CsFittedParams *params, const CsFittedShape *
     double local = local_us(params, shape, busy_us);
     if (!shape->across)
         return local;
-    double network = network_us(params, shape, busy_us), longer = fmax(local, network);
-    if (longer <= 0)
-        return 0;
-    return longer * pow(1 + pow(fmin(local, network) / longer, params->link_norm), 1 / params->link_norm) +
-           forwarding_us(params, shape);
+    return cs_norm(local, network_us(params, shape, busy_us), params->link_norm) + forwarding_us(params, shape);
 }

@@ -23,6 +23,7 @@ typedef struct {
     double rounds;                     /* of latency, for coalesced calls */
     double doublings;                  /* of the number of nodes, past two */
     gboolean chain;                    /* a broadcast or a reduce, whose calls pipeline */
+    double cycle;                      /* the length of the GPU's clock cycle, over the usual one */
     double added_hop_us;
     double intra_us, port_us, uplink_us; /* the traffic at the data sheet's rates */
     double host_us;                      /* a port's traffic at the rate of its PCIe link */

@@ -35,12 +35,14 @@ const CsParamGroup cs_fitted_param_groups[] = {
     GROUP(nvls_congestion, NULL),
     GROUP(link_norm, NULL),
     GROUP(channel_gb_per_s, cs_protocol_names),
+    GROUP(channel_norm, NULL),
     GROUP(network_channel_gb_per_s, cs_protocol_names),
     GROUP(p2p_channel_gb_per_s, NULL),
     GROUP(p2p_network_channel_gb_per_s, NULL),
     GROUP(channel_latency_power, NULL),
     GROUP(tree_forward_gb_per_s, NULL),
     GROUP(nvlink_ramp_us, cs_protocol_names),
+    GROUP(ll128_ring_ramp_us, cs_generation_names),
     GROUP(nvls_ramp_us, NULL),
     GROUP(pcie_ramp_us, NULL),
     GROUP(ring_ramp_hops, cs_protocol_names),
@@ -71,6 +73,8 @@ void cs_fitted_tables_read(CsFittedTables *tables, CsFields *fields)
     cs_params_read(cs_fitted_param_groups, parameters, cs_params_array(&tables->params));
     if (tables->params.link_norm < 1)
         cs_fields_reject(parameters, "link_norm", "is at least 1");
+    if (tables->params.channel_norm < 1)
+        cs_fields_reject(parameters, "channel_norm", "is at least 1");
     CsFields *ranges = cs_fields_map(fields, "ranges"), *ground = cs_fields_map(fields, "measured");
     for (int i = 0; i < CS_HARDWARE_COUNT; i++) {
         CsFields *class = cs_fields_map(ranges, cs_hardware_class_names[i]);

@@ -19,9 +19,9 @@ typedef struct {
     double nvlink_share[CS_GENERATION_COUNT], nvls_share[CS_GENERATION_COUNT], own_part_step;
     double pcie_share, pcie_duplex_share[CS_HOST_KINDS], pcie_crowd_share;
     double fabric_share[CS_FABRIC_COUNT], network_tree_share, network_p2p_share, congestion, nvls_congestion, link_norm;
-    double channel_gb_per_s[CS_PROTOCOL_COUNT], network_channel_gb_per_s[CS_PROTOCOL_COUNT];
+    double channel_gb_per_s[CS_PROTOCOL_COUNT], channel_norm, network_channel_gb_per_s[CS_PROTOCOL_COUNT];
     double p2p_channel_gb_per_s, p2p_network_channel_gb_per_s, channel_latency_power, tree_forward_gb_per_s;
-    double nvlink_ramp_us[CS_PROTOCOL_COUNT], nvls_ramp_us, pcie_ramp_us;
+    double nvlink_ramp_us[CS_PROTOCOL_COUNT], ll128_ring_ramp_us[CS_GENERATION_COUNT], nvls_ramp_us, pcie_ramp_us;
     double ring_ramp_hops[CS_PROTOCOL_COUNT], chain_ramp_scale, tree_ramp_hops[CS_PROTOCOL_COUNT];
 
     double local_onset_us, network_onset_us;

@@ -1,6 +1,7 @@
 #include "cost/kernel.h"
 
 #include "base/arith.h"
+#include "cost/norm.h"
 
 enum { MATMUL_TILE = 128 * 256, QUERY_TILE = 128, USUAL_HEAD = 128 };
 
@@ -56,11 +57,11 @@ static double matmul_rate(const CsKernelTables *tables, const CsGpu *gpu, CsDtyp
 
 static Parts time_matmul(const CsKernelTables *tables, const CsGpu *gpu, const CsKernel *kernel)
 {
-    double k = kernel->matmul.k, norm = tables->matmul_norm;
+    double k = kernel->matmul.k;
     double flops = kernel->flops + tables->matmul_waves * 2 * k * MATMUL_TILE * gpu->sms;
     Parts parts = {flops * (k ? 1 + tables->matmul_depth / k : 1) / matmul_rate(tables, gpu, kernel->dtype),
                    1e6 * kernel->bytes / (gpu->memory_bandwidth * tables->matmul_memory_share)};
-    parts.total = pow(pow(parts.arithmetic, norm) + pow(parts.memory, norm), 1 / norm) +
+    parts.total = cs_norm(parts.arithmetic, parts.memory, tables->matmul_norm) +
                   tables->group_us * MAX(0, kernel->matmul.groups - 1);
     return parts;
 }

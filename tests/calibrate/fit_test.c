@@ -2,8 +2,8 @@
 
 #include "calibrate/validation.h"
 
-/* Two clusters of a machine that the priors do not describe, one with a spike in every tenth point. */
-static CsSurvey *hidden_survey(void)
+/* A machine that the priors do not describe. */
+static CsCostModel *hidden_machine(void)
 {
     CsCostModel *model = (CsCostModel *)communicator(topology_with("dgx-h100", ""), NULL, 0)->model;
     CsFittedPriors priors;
@@ -11,6 +11,13 @@ static CsSurvey *hidden_survey(void)
     model->fitted.params = priors.usual;
     model->fitted.params.nvlink_share[CS_GENERATION_HOPPER] = 0.68;
     model->fitted.params.launch_us = 12;
+    return model;
+}
+
+/* Two clusters of it, one with a spike in every tenth point. */
+static CsSurvey *hidden_survey(void)
+{
+    CsCostModel *model = hidden_machine();
     g_autoptr(GString) runs = g_string_new("run,cluster,gpu,nodes,node_gpus,ranks_per_node,collective,notes\n");
     g_autoptr(GString) points = g_string_new("run,size_bytes,time_us\n");
     for (int run = 0, count = 0; run < 6; run++) {
@@ -37,7 +44,19 @@ START_TEST(recovers_a_hidden_machine)
     CsFittedPriors priors;
     ck_assert(samples && cs_fitted_priors_load(&priors, NULL));
     CsFittedParams fitted = cs_fit_run(&priors, samples);
-    assert_near(fitted.nvlink_share[CS_GENERATION_HOPPER], 0.68, 0.04);
+    /* At one channel count a slow link and slow channels look alike, so judge by a collective and a group that the fit
+     * did not see, and not by the constants. */
+    CsCostModel *hidden = hidden_machine();
+    CsPlacement six;
+    ck_assert(cs_placement_regular(hidden->topology, 6, 0, 1, &six, NULL));
+    const CsCommunicator *comm = cs_cost_model_bind(hidden, &six);
+    for (gint64 size = 2048; size <= (gint64)1 << 31; size <<= 20) {
+        CsCall call = {CS_REDUCE_SCATTER, .size_bytes = size};
+        CsSample unseen;
+        ck_assert(cs_fit_sample(comm, &call, estimate_of(comm, call).time_us, &unseen, NULL));
+        assert_near(cs_fit_predict(&fitted, &unseen), unseen.time_us, 0.02);
+        ck_assert_double_lt(cs_fit_predict(&priors.usual, &unseen), 0.93 * unseen.time_us);
+    }
     assert_near(fitted.fabric_hop_us[CS_FABRIC_EFA], priors.usual.fabric_hop_us[CS_FABRIC_EFA], 1e-6);
     for (int i = 0; i < CS_FITTED_PARAMS; i++)
         ck_assert(cs_params_array(&fitted)[i] >= cs_params_array(&priors.least)[i] &&

@@ -25,6 +25,29 @@ START_TEST(loads_all_that_ships)
 }
 END_TEST
 
+static double clock_ghz(const char *gpu)
+{
+    return topology_with("pcie-l40s", format("gpu=%s", gpu))->gpu.clock_hz / 1e9;
+}
+
+static double sheet_clock_hz(const char *flops)
+{
+    const char *text = format("node: {gpus: 2}\ngpu: {compute_capability: 8.9, sms: 128, memory: 24G, "
+                              "memory_bandwidth: 1 TB/s, flops: {%s}}\n",
+                              flops);
+    return topology_with(write_file("t.yaml", text), "")->gpu.clock_hz;
+}
+
+START_TEST(the_fp32_peak_gives_the_clock)
+{
+    assert_near(clock_ghz("t4"), 1.59, 0.01);
+    assert_near(clock_ghz("a100-pcie-40gb"), 1.41, 0.01);
+    assert_near(clock_ghz("rtx-4090"), 2.52, 0.01);
+    ck_assert(sheet_clock_hz("fp16: 165 TFLOP/s") == 0);
+    ck_assert(sheet_clock_hz("fp16: 165 TFLOP/s, fp32: 1 GFLOP/s") == 1e9);
+}
+END_TEST
+
 START_TEST(reads_files_however_saved)
 {
     write_file("t.yaml", CLEAN);
@@ -105,6 +128,7 @@ END_TEST
 
 void topology_tests(Suite *suite)
 {
-    add_unit_tests(suite, loads_all_that_ships, reads_files_however_saved, names_the_place_and_the_cause,
-                   extends_merges_mappings_and_replaces_lists, refuses_runaway_files, finds_where_a_group_sits);
+    add_unit_tests(suite, loads_all_that_ships, the_fp32_peak_gives_the_clock, reads_files_however_saved,
+                   names_the_place_and_the_cause, extends_merges_mappings_and_replaces_lists, refuses_runaway_files,
+                   finds_where_a_group_sits);
 }

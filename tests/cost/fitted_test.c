@@ -67,6 +67,38 @@ START_TEST(a_pair_pays_for_its_own_half)
 }
 END_TEST
 
+START_TEST(ll128_rings_differ_by_generation)
+{
+    /* At this size the newer GPU is the slower one: 69 us is measured on eight H100s, and 104 us on eight B200s. */
+    const CsCommunicator *b200 = communicator(topology_with("dgx-b200", ""), NULL, 8);
+    assert_near(time_of(h100(8, ""), CS_ALL_GATHER, 16 * CS_MIB), 69, 0.15);
+    assert_near(time_of(b200, CS_ALL_GATHER, 16 * CS_MIB), 104, 0.15);
+}
+END_TEST
+
+static double pcie_time(const char *gpu, gint64 size)
+{
+    const char *settings = format("gpu=%s node.pcie_gen=4 nccl.algo=ring nccl.proto=simple", gpu);
+    return time_of(communicator(topology_with("pcie-l40s", settings), NULL, 8), CS_ALL_REDUCE, size);
+}
+
+START_TEST(latency_on_pcie_follows_the_clock)
+{
+    /* 120 us is measured on A100s at 1.41 GHz, and 63 us on RTX 4090s at 2.52 GHz. The link sets a large call's time.
+     */
+    assert_near(pcie_time("a100-pcie-40gb", CS_KIB) / pcie_time("rtx-4090", CS_KIB), 120.0 / 63, 0.15);
+    assert_near(pcie_time("a100-pcie-40gb", CS_GIB), pcie_time("rtx-4090", CS_GIB), 0.01);
+}
+END_TEST
+
+START_TEST(a_channel_slows_a_call_before_it_is_the_limit)
+{
+    double wide = time_of(h100(2, ""), CS_ALL_REDUCE, CS_GIB);
+    double narrow = time_of(h100(2, "nccl.max_channels=16"), CS_ALL_REDUCE, CS_GIB);
+    ck_assert(narrow > 1.02 * wide && narrow < 1.25 * wide);
+}
+END_TEST
+
 START_TEST(a_large_all_to_all_is_bound_by_one_nic)
 {
     double wire = CS_GIB * (2040.0 / 2048) / 50e3, time = time_of(h100(2048, ""), CS_ALL_TO_ALL, CS_GIB);
@@ -200,6 +232,8 @@ void fitted_tests(Suite *suite)
     add_unit_tests(suite, tiny_calls_cost_latency_alone, odd_group_sizes_are_in_line_with_their_neighbours,
                    has_no_cliff_at_a_round_size, a_pair_pays_for_its_own_half, two_nodes_are_no_faster_than_one,
                    a_large_all_to_all_is_bound_by_one_nic, a_group_wider_than_a_node_crosses_the_network,
-                   feels_the_narrowest_link, a_rack_has_about_a_boards_bus_bandwidth, prices_custom_and_coalesced_calls,
-                   says_how_far_to_trust_it, no_link_beats_its_rate_and_time_never_falls);
+                   ll128_rings_differ_by_generation, latency_on_pcie_follows_the_clock,
+                   a_channel_slows_a_call_before_it_is_the_limit, feels_the_narrowest_link,
+                   a_rack_has_about_a_boards_bus_bandwidth, prices_custom_and_coalesced_calls, says_how_far_to_trust_it,
+                   no_link_beats_its_rate_and_time_never_falls);
 }

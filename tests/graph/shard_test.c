@@ -111,7 +111,8 @@ START_TEST(strict_mode_reports_implicit_moves)
 }
 END_TEST
 
-START_TEST(real_costs_never_choose_worse)
+/* Returns how many of the products gain a fifth or more over PyTorch's choice. */
+static int count_gains(const char *nic_bandwidth)
 {
     static const char *const placements[] = {"S0", "S1", "R", "P(sum)"};
     int gains = 0;
@@ -120,12 +121,20 @@ START_TEST(real_costs_never_choose_worse)
             inspect(format("mesh: {dp: 2, tp: 8}\ntensors:\n  a: {shape: [8192, 4096], placements: [%s, %s]}\n"
                            "  b: {shape: [4096, 2048], placements: [S0, %s]}\nops: [{op: mm, inputs: [a, b]}]",
                            placements[i % 4], placements[i / 4 % 4], placements[i / 16]),
-                    "--set sharding.cost=topology");
+                    format("--set sharding.cost=topology -t dgx-h100 --set topology.nodes=2 "
+                           "--set topology.network.nic_bandwidth=%s",
+                           nic_bandwidth));
         double ours = number_at(result, "redistribution_us"), theirs = number_at(result, "pytorch_redistribution_us");
         ck_assert_double_le(ours, theirs + 0.01);
-        gains += ours < 0.95 * theirs;
+        gains += ours < 0.8 * theirs;
     }
-    ck_assert_int_gt(gains, 0);
+    return gains;
+}
+
+START_TEST(real_costs_never_choose_worse)
+{
+    /* PyTorch assumes one ratio of network to NVLink, so it loses most where the network is far slower. */
+    ck_assert_int_gt(count_gains("25Gb/s"), count_gains("400Gb/s") + 8);
 }
 END_TEST
 
