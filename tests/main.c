@@ -36,6 +36,7 @@ static const struct {
     {"plot", plot_tests},
     {"schedule", schedule_tests},
     {"durability", durability_tests},
+    {"formats", formats_tests},
     {"store", store_tests},
     {"plan", plan_tests},
     {"scenario", scenario_tests},

@@ -29,6 +29,7 @@ suites = {
   'report/plot': ['unit'],
   'schedule/schedule': ['unit', 'reference'],
   'store/durability': ['unit'],
+  'store/formats': ['unit'],
   'store/store': ['unit'],
   'study/plan': ['unit'],
   'study/scenario': ['unit'],

@@ -32,6 +32,7 @@ void perfetto_tests(Suite *suite);
 void plot_tests(Suite *suite);
 void schedule_tests(Suite *suite);
 void durability_tests(Suite *suite);
+void formats_tests(Suite *suite);
 void store_tests(Suite *suite);
 void plan_tests(Suite *suite);
 void scenario_tests(Suite *suite);

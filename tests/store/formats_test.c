@@ -1,0 +1,35 @@
+/* What users stored in format 1 still opens, and means what it meant. */
+#include "databases.h"
+
+static const char *stored(const char *name)
+{
+    return read_file(format("%s/tests/store/format1/%s", g_getenv("COLLSIM_SOURCE"), name));
+}
+
+START_TEST(a_calibrated_topology_keeps_its_times)
+{
+    write_file("t.yaml", stored("calibrated.yaml"));
+    const CsDoc *answer = collsim_json("estimate all_reduce -t t.yaml --set topology.nodes=2 --size 8K,1M,32M");
+    assert_near(number_at(answer, "results.0.time_us"), 39.8866, 1e-5);
+    assert_near(number_at(answer, "results.1.time_us"), 70.1838, 1e-5); /* between the measured sizes */
+    assert_near(number_at(answer, "results.2.time_us"), 320.670, 1e-5);
+}
+END_TEST
+
+START_TEST(a_database_opens_whole_and_takes_more)
+{
+    sql("collsim.db", stored("database.sql"));
+    assert_near(number_at(collsim_json("show 2"), "results.0.step_time_us"), 1427.717, 1e-9);
+    ck_assert_str_eq(sql("collsim.db", "select name from studies; select count(*) from points; "
+                                       "select count(*) from fits; select count(*) from measurements"),
+                     "sizes 2 1 12");
+    collsim_json("repeat 1");
+    ck_assert_str_eq(column(at(collsim_json("runs"), "results"), "id"), "1 2 3");
+    expect_sound("collsim.db");
+}
+END_TEST
+
+void formats_tests(Suite *suite)
+{
+    add_unit_tests(suite, a_calibrated_topology_keeps_its_times, a_database_opens_whole_and_takes_more);
+}
